@@ -1,0 +1,1 @@
+"""Vectors to class scores and probabilities."""

@@ -1,0 +1,1 @@
+"""Datasets, manifests and image decoding."""

@@ -1,0 +1,1 @@
+"""One image's descriptors to one vector."""

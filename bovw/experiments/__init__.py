@@ -1,0 +1,1 @@
+"""Experiments on datasets. Each returns a plain result object."""

@@ -1,0 +1,1 @@
+"""Hot loops for the CPU and for CUDA, and the choice of device."""

@@ -1,0 +1,1 @@
+"""The pipeline, its settings, the presets and the model file."""

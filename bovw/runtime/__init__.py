@@ -1,0 +1,1 @@
+"""What every stage needs to run: workers, the cache, progress and errors."""

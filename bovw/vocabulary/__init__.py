@@ -1,0 +1,1 @@
+"""Descriptors to a vocabulary of visual words."""
