@@ -1,0 +1,65 @@
+"""The CPU as a device."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from bovw.kernels import nearest_vnni, sift_cpu, tally_cpu
+from bovw.kernels.batch import Array, DescriptorBatch
+from bovw.kernels.device import Device, Quantize
+from bovw.kernels.jit import target_has
+from bovw.kernels.sift_geometry import descriptor_centres
+
+
+class Cpu(Device):
+    """Numba kernels for any processor, and the fused byte kernel where the processor has it."""
+
+    name = "cpu"
+    xp = np
+    batch_images = 8  # their descriptors stay in cache, and Python's overhead is shared
+    block = 2**17
+
+    def __init__(self, *, tuned: bool = True) -> None:
+        self.has_vnni = tuned and target_has(nearest_vnni.FEATURE)
+
+    @property
+    def kernel(self) -> str:
+        return "AVX-512 VNNI" if self.has_vnni else "portable"
+
+    def dense_sift(
+        self, images: Sequence[np.ndarray], step: int, bin_sizes: Sequence[int], root: bool
+    ) -> DescriptorBatch:
+        grids = [(image, size) for image in images for size in bin_sizes]
+        xy = [descriptor_centres(*image.shape, step, size) for image, size in grids]
+        starts = np.cumsum([0, *map(len, xy)], dtype=np.int64)
+        descriptors = np.empty((starts[-1], 128), np.uint8)
+        for index, (image, size) in enumerate(grids):
+            sift_cpu.describe(image, step, size, root, descriptors[starts[index] : starts[index + 1]])
+        sizes = np.array([image.shape[::-1] for image in images], np.float32)
+        return DescriptorBatch(descriptors, np.concatenate(xy), starts[:: len(bin_sizes)].copy(), sizes)
+
+    def chunk_rows(self, points: Array, clusters: int) -> int:
+        # Some milliseconds of work: long against a task's overhead, short against an interrupt.
+        rows = min(2**30 // (clusters * points.shape[1]), 2**15, len(points) // 8)
+        return max(1024, rows - rows % 64)
+
+    def quantizer(self, centres: Array, dtype: Any) -> Quantize:
+        if (
+            self.has_vnni
+            and centres.dtype == dtype == np.uint8
+            and centres.shape[1] <= nearest_vnni.MAX_DIMENSIONS
+        ):
+            return nearest_vnni.ByteQuantizer(centres)
+        return super().quantizer(centres, dtype)
+
+    def move_points(self, points: Array, old: Array, new: Array, sums: Array, counts: Array) -> None:
+        tally_cpu.move_points[points.dtype](points, old, new, sums, counts)
+
+    def count_words(
+        self, batch: DescriptorBatch, labels: Array, words: int, rows: int, columns: int
+    ) -> Array:
+        counts = np.zeros((len(batch), rows * columns, words), np.int32)
+        scratch = np.empty(len(labels), np.int32)
+        tally_cpu.count_words(labels, batch.xy, batch.starts, batch.sizes, rows, columns, scratch, counts)
+        return counts

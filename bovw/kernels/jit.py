@@ -1,0 +1,81 @@
+"""Compiling CPU kernels with Numba: on first use, once for each machine, and never in silence."""
+
+import threading
+import zlib
+from collections.abc import Callable
+from functools import cache, wraps
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import event
+from numba.core.registry import cpu_target
+
+from bovw.runtime.progress import log
+
+# Fused multiply-add only: reordering sums would let the compiler version change the bytes.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
+_lock = threading.Lock()
+
+#: Decorates a function that only kernels in the same file call.
+subroutine = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
+
+
+def given(dtype: Any, dimensions: int) -> Any:
+    """The type of a C-contiguous array that a kernel only reads."""
+    return numba.types.Array(dtype, dimensions, "C", readonly=True)
+
+
+def kernel(*argument_types: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Decorate a function to be compiled, for these types only, when it is first called."""
+
+    def decorate(function: Callable[..., None]) -> Callable[..., None]:
+        compiled = cache(lambda: _compile(function, argument_types))
+
+        @wraps(function)
+        def call(*arguments: Any) -> None:
+            with _lock:
+                ready = compiled()
+            ready(*arguments)
+
+        return call
+
+    return decorate
+
+
+def target_has(feature: str) -> bool:
+    """Whether Numba compiles for a processor with this LLVM feature. A missing one aborts the process."""
+    return f"+{feature}" in cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+
+
+def _compile(function: Callable[..., None], argument_types: tuple[Any, ...]) -> Any:
+    # Numba notices edits to the kernel's own file only, and names cache entries after the function.
+    shared = b"".join(Path(__file__).with_name(name).read_bytes() for name in ("simd.py", "jit.py"))
+    function.__qualname__ = f"{function.__name__}_{zlib.crc32(shared):08x}"
+    with event.install_listener("numba:compile", _Announcer()):
+        dispatcher = numba.njit(**_OPTIONS)(function)
+        try:
+            dispatcher.enable_caching()
+            try:
+                dispatcher.compile(argument_types)
+            except Exception:  # a damaged entry can raise anything
+                dispatcher.recompile()  # empties the cache
+                dispatcher.compile(argument_types)
+        except (RuntimeError, OSError):  # no writable folder, or a full disk
+            dispatcher = numba.njit(**_OPTIONS)(function)
+            dispatcher.compile(argument_types)
+    dispatcher.disable_compile()
+    return dispatcher
+
+
+class _Announcer(event.Listener):
+    def on_start(self, _: event.Event) -> None:
+        _announce()
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+@cache
+def _announce() -> None:
+    log.info("Compiling kernels for this processor. It takes a few seconds, on the first run only.")

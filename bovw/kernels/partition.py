@@ -1,0 +1,43 @@
+"""The "assign and sum" step of k-means, on any device."""
+
+import numpy as np
+
+from bovw.kernels.batch import Array
+from bovw.kernels.device import Device
+from bovw.runtime.workers import parallel_map, slices
+
+
+class Partition:
+    """Points, (n, d), divided among clusters.
+
+    Sums are kept from one step to the next, so a step adds and subtracts only the points that moved. Byte
+    points have integer sums, which no order of addition can change.
+    """
+
+    def __init__(self, device: Device, points: Array, clusters: int, jobs: int | None) -> None:
+        xp, total = device.xp, np.int64 if points.dtype == np.uint8 else np.float64
+        self.device, self.jobs = device, jobs
+        self.points = device.place(points)
+        self.labels = xp.full(len(points), -1, np.int32)
+        self.distances: Array = None  #: (n,) squared distance to the assigned centre
+        self.sums = xp.zeros((clusters, points.shape[1]), total)
+        self.counts = xp.zeros(clusters, np.int64)
+
+    def assign_and_sum(self, centres: Array) -> int:
+        """Move every point to its nearest centre. Returns how many changed cluster."""
+        device = self.device
+        quantize = device.quantizer(centres, self.points.dtype)
+
+        def assign(rows: slice) -> tuple[slice, Array, Array, Array]:
+            chunk = device.to_device(self.points[rows])
+            return rows, chunk, *quantize(chunk)
+
+        moved, distances = 0, []
+        chunks = slices(len(self.points), device.chunk_rows(self.points, len(centres)))
+        for rows, chunk, labels, chunk_distances in parallel_map(assign, chunks, self.jobs):
+            device.move_points(chunk, self.labels[rows], labels, self.sums, self.counts)
+            moved += device.xp.count_nonzero(self.labels[rows] != labels)
+            self.labels[rows] = labels
+            distances.append(chunk_distances)
+        self.distances = device.xp.concatenate(distances)
+        return int(moved)

@@ -1,0 +1,96 @@
+"""Every kernel as plain array code, written once for NumPy and CuPy (`xp`).
+
+This is the path for hardware with no tuned kernel, and the reference that tuned kernels must equal.
+"""
+
+from typing import Any
+
+from bovw.kernels.batch import Array, DescriptorBatch
+from bovw.runtime.workers import slices
+
+#: float32 holds integers up to 2²⁴, and 2·128·255² is just below that.
+_EXACT_DIMENSIONS = 128
+
+
+class Quantizer:
+    """Finds the nearest of `centres`, (k, d), by matrix products of about `block` scores at a time.
+
+    ‖x − c‖² = ‖x‖² + (‖c‖² − 2·x·c), and only the bracket depends on the centre. With `exact`, points and
+    centres are bytes and so is every result. Ties go to the lowest index.
+    """
+
+    def __init__(self, xp: Any, centres: Array, *, exact: bool, block: int) -> None:
+        self._xp, self._exact = xp, exact
+        self._rows = max(256, block // max(centres.shape))
+        centres = centres.astype(xp.float64 if centres.dtype == xp.float64 else xp.float32)
+        # Far from the origin, float data would lose its distances to cancellation.
+        self._origin = None if exact else centres.mean(axis=0)
+        centres = centres if exact else centres - self._origin
+        self._parts = slices(centres.shape[1], _EXACT_DIMENSIONS if exact else centres.shape[1])
+        self._minus_twice = xp.ascontiguousarray(-2 * centres.T)
+        self._norms = [self._squares(centres[:, part]) for part in self._parts]
+
+    def __call__(self, points: Array) -> tuple[Array, Array]:
+        """The index of each point's nearest centre, int32, and the squared distance, int64 or float64."""
+        xp = self._xp
+        labels = xp.empty(len(points), xp.int32)
+        distances = xp.empty(len(points), xp.int64 if self._exact else xp.float64)
+        for rows in slices(len(points), self._rows):
+            block = points[rows].astype(xp.float32) if self._exact else points[rows] - self._origin
+            scores, squares = self._scores(block)
+            labels[rows] = nearest = scores.argmin(axis=1)
+            distances[rows] = xp.maximum(squares + scores[xp.arange(len(block)), nearest], 0)
+        return labels, distances
+
+    def _scores(self, block: Array) -> tuple[Array, Array]:
+        """‖c‖² − 2·x·c and ‖x‖². Long byte rows are added part by part, in integers."""
+        total: Any = None
+        for part, norms in zip(self._parts, self._norms, strict=True):
+            scores, squares = block[:, part] @ self._minus_twice[part], self._squares(block[:, part])
+            scores += norms
+            if len(self._parts) > 1:
+                scores, squares = scores.astype(self._xp.int64), squares.astype(self._xp.int64)
+            total = (scores, squares) if total is None else (total[0] + scores, total[1] + squares)
+        return total
+
+    def _squares(self, rows: Array) -> Array:
+        return self._xp.einsum("ij,ij->i", rows, rows)
+
+
+def move_points(xp: Any, points: Array, old: Array, new: Array, sums: Array, counts: Array) -> None:
+    """Update each cluster's `sums`, (k, d), and `counts`, (k,), for the points whose label has changed.
+
+    An old label of −1 means that the point was in no cluster.
+    """
+    dimensions = points.shape[1]
+    for labels, sign in ((new, 1), (old, -1)):
+        moved = xp.flatnonzero((old != new) & (labels >= 0))
+        for part in slices(len(moved), max(1, 2**24 // dimensions)):
+            clusters = labels[moved[part]].astype(xp.int64)
+            entries = (clusters[:, None] * dimensions + xp.arange(dimensions)).ravel()
+            values = points[moved[part]].ravel().astype(xp.float64)
+            sums += sign * xp.bincount(entries, values, sums.size).reshape(sums.shape).astype(sums.dtype)
+            counts += sign * xp.bincount(clusters, minlength=len(counts))
+
+
+def locate_cells(xp: Any, xy: Array, sizes: Array, rows: int, columns: int) -> Array:
+    """The cell, counted row by row, of each position when an image is cut into rows × columns.
+
+    `xy` is (n, 2) float32 and `sizes` is (width, height), for all positions or for each. Pixel 0 spans
+    −0.5 to 0.5.
+    """
+    grid = xp.asarray([columns, rows], xp.float32)
+    cell = xp.clip((xy + xp.float32(0.5)) * grid / xp.asarray(sizes, xp.float32), 0, grid - 1).astype(
+        xp.int64
+    )
+    return cell[:, 1] * columns + cell[:, 0]
+
+
+def count_words(xp: Any, batch: DescriptorBatch, labels: Array, words: int, rows: int, columns: int) -> Array:
+    """(images, rows × columns, words) int32: how often each word occurs in each cell of each image."""
+    counts = xp.zeros((len(batch), rows * columns * words), xp.int32)
+    for image, span in enumerate(batch.spans()):
+        if span.stop > span.start:
+            cells = locate_cells(xp, batch.xy[span], batch.sizes[image], rows, columns)
+            counts[image] = xp.bincount(cells * words + labels[span], minlength=counts.shape[1])
+    return counts.reshape(len(batch), rows * columns, words)
