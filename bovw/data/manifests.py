@@ -1,0 +1,160 @@
+"""Datasets as CSV files with the columns path, label and, if wanted, split and sha256."""
+
+import csv
+import hashlib
+import io
+import os
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from bovw.data.dataset import Dataset
+from bovw.data.listing import count, some
+from bovw.data.locating import locate
+from bovw.data.roles import TEST, TRAIN, UNUSED, assemble, role_of
+from bovw.data.tables import read_text, unprotect, write_csv
+from bovw.runtime.errors import BovwError
+from bovw.runtime.progress import stage
+
+# Headings in lower case without punctuation. Where a file has several for one column, the first here wins.
+_HEADINGS = {
+    "path": "path filepath imagepath imgpath paths filepaths file filename imagefile imagename image img",
+    "label": "label labels classname class category scene",
+    "split": "split subset set partition",
+    "sha256": "sha256",
+}
+_TITLE_LINES = 20
+
+Rows = Iterator[tuple[int, list[str]]]
+
+
+def read_manifest(path: Path) -> Dataset:
+    """Read a manifest. Paths are relative to its folder. If it gives checksums, the files must match them."""
+    columns, rows = _find_header(path)
+    split_columns = [name for name in columns if name.startswith("split")]
+    names, labels, digests = [], [], []
+    roles: list[list[str]] = [[] for _ in split_columns]
+    lines = []
+    for line, row in rows:
+        cells = {name: row[at].strip() if at < len(row) else "" for name, at in columns.items()}
+        if not any(cells.values()) or (row[0].startswith("#") and not cells["label"]):
+            continue
+        for needed in ("path", "label"):
+            if not cells[needed]:
+                raise BovwError(f"{path}, line {line}: the {needed} is empty. Fill it in or delete the row.")
+        lines.append(line)
+        names.append(unprotect(cells["path"]))
+        labels.append(unprotect(cells["label"]))
+        digests.append(cells.get("sha256", "").lower())
+        for column, name in zip(roles, split_columns, strict=True):
+            column.append(cells[name])
+    if not names:
+        raise BovwError(f"{path} lists no images. Add a row for each below the header.")
+    roles = [_read_roles(path, lines, column) for column in roles if any(column)]
+    paths = locate(names, path)
+    if paths is None:
+        raise BovwError(
+            f"{path} lists images that are not there, such as {names[0]}. "
+            f"Paths must be absolute or relative to {path.resolve().parent}."
+        )
+    _verify(path, paths, digests)
+    return assemble(path, path.parent, paths, labels, roles)
+
+
+def write_manifest(dataset: Dataset, path: str | os.PathLike[str]) -> None:
+    """Pin a dataset: each image's path relative to the manifest, its label, its splits and its checksum."""
+    from bovw.data.decoding import read_bytes
+
+    roles = [[UNUSED] * len(dataset.paths) for _ in dataset.splits]
+    for column, split in zip(roles, dataset.splits, strict=True):
+        for role, indices in ((TRAIN, split.train), (TEST, split.test)):
+            for index in indices:
+                column[index] = role
+    splits = ["split"] if len(roles) == 1 else [f"split_{number + 1}" for number in range(len(roles))]
+    home = Path(path).resolve().parent
+    # Through real folders, since `..` out of a linked folder does not lead back to where the link is.
+    folders = {folder: folder.resolve() for folder in {image.parent for image in dataset.paths}}
+    rows = []
+    with stage("Hashing images", len(dataset.paths)) as advance:
+        for image, label, *sides in zip(dataset.paths, dataset.labels, *roles, strict=True):
+            name = folders[image.parent] / image.name
+            if name.drive == home.drive:
+                name = Path(os.path.relpath(name, home))
+            rows.append([name.as_posix(), label, *sides, hashlib.sha256(read_bytes(image)).hexdigest()])
+            advance(1)
+    write_csv(path, ["path", "label", *splits, "sha256"], rows)
+
+
+def _find_header(path: Path) -> tuple[dict[str, int], Rows]:
+    """The header is the first row that names a path and a label, and its delimiter is the file's."""
+    text = read_text(path)
+    for delimiter in ",;\t|":
+        rows = _parse(path, text, delimiter)
+        for _, row in islice(rows, _TITLE_LINES):
+            headings = [re.sub(r"[\W_]", "", cell.lower()) for cell in row]
+            columns = {name: at for at, name in enumerate(headings) if re.fullmatch(r"split\d+", name)}
+            for column, names in _HEADINGS.items():
+                if found := [headings.index(name) for name in names.split() if name in headings]:
+                    columns[column] = found[0]
+            if "path" in columns and "label" in columns:
+                if twice := [row[at] for at in columns.values() if headings.count(headings[at]) > 1]:
+                    raise BovwError(f"{path} has two columns named {twice[0]!r}. Rename or delete one.")
+                return columns, _no_wider_than(path, len(row), rows)
+    raise BovwError(
+        f"{path} has no header that names the columns path and label. "
+        "Start it with the line `path,label` or `path,label,split`."
+    )
+
+
+def _parse(path: Path, text: str, delimiter: str) -> Rows:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    try:
+        for row in reader:
+            yield reader.line_num, row
+    except csv.Error as error:
+        raise BovwError(f"{path}, line {reader.line_num}: {error}. Save it again as CSV.") from error
+
+
+def _no_wider_than(path: Path, width: int, rows: Rows) -> Rows:
+    for line, row in rows:
+        if any(cell.strip() for cell in row[width:]):
+            raise BovwError(
+                f"{path}, line {line}: {len(row)} cells under {width} headings. "
+                "Put double quotes round text that holds the delimiter."
+            )
+        if any("\n" in cell.strip() and cell.count(".") > 1 and "/" in cell for cell in row):
+            raise BovwError(f"{path}, up to line {line}: a quote is not closed. Close or remove it.")
+        yield line, row
+
+
+def _read_roles(path: Path, lines: list[int], cells: list[str]) -> list[str]:
+    roles = []
+    for line, cell in zip(lines, cells, strict=True):
+        role = UNUSED if cell.lower() == UNUSED else role_of(cell)
+        if role is None:
+            raise BovwError(f"{path}, line {line}: the split is {cell!r}. Write train, val, test or unused.")
+        roles.append(role)
+    return roles
+
+
+def _verify(manifest: Path, paths: list[Path], digests: list[str]) -> None:
+    from bovw.data.decoding import UnreadableImage, read_bytes
+
+    pinned = [(path, digest) for path, digest in zip(paths, digests, strict=True) if digest]
+    if not pinned:
+        return
+    changed = []
+    with stage("Verifying checksums", len(pinned)) as advance:
+        for path, digest in pinned:
+            try:
+                if hashlib.sha256(read_bytes(path)).hexdigest() != digest:
+                    changed.append(path)
+            except UnreadableImage:
+                pass  # named later with the other unreadable images, where the user may choose to skip them
+            advance(1)
+    if changed:
+        raise BovwError(
+            f"{count(len(changed), 'image')} changed since {manifest} was written: {some(changed, 10)}. "
+            "Restore the files, or delete the sha256 column to accept them as they are."
+        )
