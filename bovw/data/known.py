@@ -1,6 +1,5 @@
 """Getting 15-Scene, and recognising it by content in any layout."""
 
-import hashlib
 import os
 from collections import Counter
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from bovw.data.dataset import Dataset, Split
-from bovw.data.decoding import UnreadableImage, read_bytes
+from bovw.data.decoding import UnreadableImage, file_digest
 from bovw.data.layouts import KNOWN_NAMES, find_data, open_dataset
 from bovw.data.likeness import sketch
 from bovw.data.listing import count, list_images, some, walk
@@ -103,7 +102,7 @@ def _match_bytes(pins: Pins, paths: list[Path]) -> tuple[dict[int, Path], list[P
     with stage("Verifying images", len(paths)) as advance:
         for index, path in enumerate(paths):
             try:
-                rows = pins.rows.get(hashlib.sha256(read_bytes(path)).hexdigest(), [])
+                rows = pins.rows.get(file_digest(path), [])
             except UnreadableImage:
                 rows = []
             claims += [(0, index, row) for row in rows]

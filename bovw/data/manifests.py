@@ -1,7 +1,6 @@
 """Datasets as CSV files with the columns path, label and, if wanted, split and sha256."""
 
 import csv
-import hashlib
 import io
 import os
 import re
@@ -10,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from bovw.data.dataset import Dataset
+from bovw.data.decoding import UnreadableImage, file_digest
 from bovw.data.listing import count, some
 from bovw.data.locating import locate
 from bovw.data.roles import TEST, TRAIN, UNUSED, assemble, role_of
@@ -62,10 +62,10 @@ def read_manifest(path: Path) -> Dataset:
     return assemble(path, path.parent, paths, labels, roles)
 
 
-def write_manifest(dataset: Dataset, path: str | os.PathLike[str]) -> None:
+def write_manifest(dataset: Dataset, path: str | os.PathLike[str], *, replace: bool = False) -> None:
     """Pin a dataset: each image's path relative to the manifest, its label, its splits and its checksum."""
-    from bovw.data.decoding import read_bytes
-
+    if not replace and os.path.lexists(path):  # it may hold labels that were typed by hand
+        raise BovwError(f"{path} exists. Choose another name, or replace it with --force.")
     roles = [[UNUSED] * len(dataset.paths) for _ in dataset.splits]
     for column, split in zip(roles, dataset.splits, strict=True):
         for role, indices in ((TRAIN, split.train), (TEST, split.test)):
@@ -81,7 +81,7 @@ def write_manifest(dataset: Dataset, path: str | os.PathLike[str]) -> None:
             name = folders[image.parent] / image.name
             if name.drive == home.drive:
                 name = Path(os.path.relpath(name, home))
-            rows.append([name.as_posix(), label, *sides, hashlib.sha256(read_bytes(image)).hexdigest()])
+            rows.append([name.as_posix(), label, *sides, file_digest(image)])
             advance(1)
     write_csv(path, ["path", "label", *splits, "sha256"], rows)
 
@@ -139,8 +139,6 @@ def _read_roles(path: Path, lines: list[int], cells: list[str]) -> list[str]:
 
 
 def _verify(manifest: Path, paths: list[Path], digests: list[str]) -> None:
-    from bovw.data.decoding import UnreadableImage, read_bytes
-
     pinned = [(path, digest) for path, digest in zip(paths, digests, strict=True) if digest]
     if not pinned:
         return
@@ -148,7 +146,7 @@ def _verify(manifest: Path, paths: list[Path], digests: list[str]) -> None:
     with stage("Verifying checksums", len(pinned)) as advance:
         for path, digest in pinned:
             try:
-                if hashlib.sha256(read_bytes(path)).hexdigest() != digest:
+                if file_digest(path) != digest:
                     changed.append(path)
             except UnreadableImage:
                 pass  # named later with the other unreadable images, where the user may choose to skip them

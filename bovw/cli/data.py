@@ -1,0 +1,125 @@
+"""`bovw data`: get, audit and pin datasets."""
+
+import json
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from bovw.data.audit import Audit
+
+_SHOWN = 20
+_FINDINGS = {
+    "unreadable": "Unreadable images",
+    "blank": "Blank images",
+    "duplicates": "Groups of identical files",
+    "near_duplicates": "Groups of near duplicates",
+    "leaks": "Leaks (identical files in train and test)",
+    "near_leaks": "Near leaks (near duplicates in train and test)",
+    "conflicts": "Conflicting labels (one picture in several classes)",
+    "untrained_classes": "Classes tested but not trained",
+}
+
+_json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+
+
+@click.group()
+def data() -> None:
+    """Get, audit and pin datasets."""
+
+
+@data.command()
+@click.argument("name", default="scene15")
+@_json_option
+def fetch(name: str, as_json: bool) -> None:
+    """Download a known dataset and verify every image.
+
+    NAME is scene15. It goes into the folder BOVW_DATA, or else your user data folder, and other commands then
+    take its name as DATA. A copy that is already there is verified and never changed. BOVW_OFFLINE=1 forbids
+    the download.
+    """
+    from bovw.data import known
+
+    folder = known.fetch(name)
+    click.echo(
+        json.dumps({"name": name, "path": str(folder)}) if as_json else f"{name} is whole, in {folder}"
+    )
+
+
+@data.command()
+@click.argument("source", metavar="DATA")
+@click.option(
+    "--all", "show_all", is_flag=True, help=f"List every finding, not the first {_SHOWN} of a kind."
+)
+@click.option("--strict", is_flag=True, help="Exit with status 1 if there is any finding.")
+@click.option("--jobs", type=int, help="Threads to use.  [default: every core]")
+@_json_option
+def check(source: str, show_all: bool, strict: bool, jobs: int | None, as_json: bool) -> None:
+    """Count classes and find duplicates, leaks and bad files.
+
+    Decodes every image, and reports class counts, image sizes, unreadable and blank images, exact and near
+    duplicates, leaks between train and test, and conflicting labels. It changes nothing.
+
+    DATA is a folder, a manifest or a known name (scene15).
+    """
+    from dataclasses import asdict
+
+    from bovw.data import audit
+
+    result = audit.check(source, jobs=jobs)
+    if as_json:
+        click.echo(json.dumps(asdict(result), indent=2))
+    else:
+        _print_counts(result)
+        _print_findings(result, None if show_all else _SHOWN)
+    if strict and any(getattr(result, field) for field in _FINDINGS):
+        raise SystemExit(1)
+
+
+@data.command()
+@click.argument("source", metavar="DATA")
+@click.option("-o", "--output", metavar="FILE", help="The CSV file to write.  [default: <dataset>.csv]")
+@click.option("--force", is_flag=True, help="Replace the file if it exists.")
+@_json_option
+def manifest(source: str, output: str | None, force: bool, as_json: bool) -> None:
+    """Pin a dataset in a CSV file.
+
+    Each row has an image's path, label, split and SHA-256. Give the file as DATA to any command, which then
+    refuses images that have changed. Edit it to relabel, drop or re-split images without moving them.
+
+    DATA is a folder, a manifest or a known name (scene15).
+    """
+    from bovw.data.layouts import open_dataset
+    from bovw.data.manifests import write_manifest
+
+    dataset = open_dataset(source)
+    output = output or f"{dataset.name}.csv"
+    write_manifest(dataset, output, replace=force)
+    images, classes = len(dataset.paths), len(dataset.classes)
+    summary = {"path": output, "n_images": images, "n_classes": classes, "n_splits": len(dataset.splits)}
+    click.echo(json.dumps(summary) if as_json else f"Wrote {output}: {images:,} images in {classes} classes.")
+
+
+def _print_counts(audit: "Audit") -> None:
+    _echo(f"{audit.name}: {audit.n_images:,} images in {len(audit.classes)} classes")
+    for title, table in (("class", audit.classes), ("size", audit.sizes)):
+        if table:
+            width = max(map(len, [title, *table]))
+            _echo(f"\n{title:<{width}}" + "".join(f"{name:>12}" for name in next(iter(table.values()))))
+            for name, row in table.items():
+                _echo(f"{name:<{width}}" + "".join(f"{value:>12,}" for value in row.values()))
+    _echo("")
+
+
+def _print_findings(audit: "Audit", limit: int | None) -> None:
+    for field, title in _FINDINGS.items():
+        findings = getattr(audit, field)
+        _echo(f"{title}: {len(findings):,}")
+        for finding in findings[:limit]:
+            _echo("  - " + (finding if isinstance(finding, str) else "\n    ".join(finding)))
+        if limit and len(findings) > limit:
+            _echo(f"  and {len(findings) - limit:,} more; --all lists them")
+
+
+def _echo(text: str) -> None:
+    click.echo(click.format_filename(text))  # file names need not be valid Unicode
