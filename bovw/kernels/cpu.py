@@ -9,6 +9,8 @@ from bovw.kernels import nearest_vnni, sift_cpu, tally_cpu
 from bovw.kernels.batch import Array, DescriptorBatch
 from bovw.kernels.device import Device, Quantize
 from bovw.kernels.jit import target_has
+from bovw.kernels.partition import Partition
+from bovw.kernels.pruning import PrunedPartition
 from bovw.kernels.sift_geometry import descriptor_centres
 
 
@@ -44,12 +46,12 @@ class Cpu(Device):
         rows = min(2**30 // (clusters * points.shape[1]), 2**15, len(points) // 8)
         return max(1024, rows - rows % 64)
 
+    def partition(self, points: Array, clusters: int, jobs: int | None) -> Partition:
+        kind = PrunedPartition if self._fuses(points.dtype, points.shape[1]) else Partition
+        return kind(self, points, clusters, jobs)
+
     def quantizer(self, centres: Array, dtype: Any) -> Quantize:
-        if (
-            self.has_vnni
-            and centres.dtype == dtype == np.uint8
-            and centres.shape[1] <= nearest_vnni.MAX_DIMENSIONS
-        ):
+        if centres.dtype == np.uint8 and self._fuses(dtype, centres.shape[1]):
             return nearest_vnni.ByteQuantizer(centres)
         return super().quantizer(centres, dtype)
 
@@ -63,3 +65,6 @@ class Cpu(Device):
         scratch = np.empty(len(labels), np.int32)
         tally_cpu.count_words(labels, batch.xy, batch.starts, batch.sizes, rows, columns, scratch, counts)
         return counts
+
+    def _fuses(self, dtype: Any, dimensions: int) -> bool:
+        return self.has_vnni and dtype == np.uint8 and dimensions <= nearest_vnni.MAX_DIMENSIONS

@@ -8,6 +8,7 @@ import numpy as np
 
 from bovw.kernels import portable
 from bovw.kernels.batch import Array, DescriptorBatch
+from bovw.kernels.partition import Partition
 
 #: Points, (n, d) → the index of each one's nearest centre and the squared distance to it.
 Quantize = Callable[[Array], tuple[Array, Array]]
@@ -35,6 +36,10 @@ class Device(ABC):
     @abstractmethod
     def chunk_rows(self, points: Array, clusters: int) -> int:
         """How many points one k-means task takes. Never depends on the thread count."""
+
+    def partition(self, points: Array, clusters: int, jobs: int | None) -> Partition:
+        """Take charge of points for k-means."""
+        return Partition(self, points, clusters, jobs)
 
     def place(self, points: Array) -> Array:
         """Put points that k-means will read many times where that is fastest, as far as they fit."""

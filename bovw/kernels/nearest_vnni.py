@@ -8,107 +8,187 @@ The first term belongs to the point alone, so the nearest centre has the highest
 its last bit, which only matters between equal scores. Storing even centres before odd ones, and keeping the
 first of equal scores, restores the exact order, with true ties going to the lowest index.
 
-Points lie across the lanes: 64 points × 6 centres fill 24 of the 32 registers, each point's best score stays
-in its own lane, and the centres stream past in order.
+Points lie across the lanes: a block of 64 points × 6 centres fills 24 of the 32 registers, each point's best
+score stays in its own lane, and the centres stream past. `pruning` explains the optional bounds.
 """
 
+import math
 from typing import Any
 
 import numpy as np
-from numba import int32, int64
+from numba import int16, int32, int64, intp, uint32
 
 from bovw.kernels.jit import given, kernel, subroutine
-from bovw.kernels.simd import aligned_empty, dot_bytes, fill, load, maximum, store, where
+from bovw.kernels.simd import (
+    aligned_empty,
+    concatenate,
+    dot_bytes,
+    fill,
+    least,
+    load,
+    maximum,
+    store,
+    transpose,
+    where,
+)
+from bovw.runtime.workers import slices
 
 FEATURE = "avx512vnni"
 #: Up to here, 255² × dimensions fits in 32 bits.
 MAX_DIMENSIONS = 32_768
+#: Points in a block.
+BLOCK = 64
+#: Bounds are whole eighths of a unit of distance.
+BOUND_SCALE = 8
 
-_POINTS, _CENTRES = 64, 6
+_TILE = 6
 _MINUS_128 = np.int32(-0x7F7F7F80)  # in each of four bytes
 _LOWEST = np.int32(-(2**31))
+_NO_SLACK, _NO_DRIFT = np.empty((0, 0), np.int16), np.empty(0, np.int32)
 
 
 class ByteQuantizer:
     """Finds the nearest of `centres`, (k, d) uint8. Safe to call from many threads."""
 
     def __init__(self, centres: np.ndarray) -> None:
-        norms = np.einsum("ij,ij->i", centres, centres, dtype=np.int32)
-        order = np.argsort(norms & 1, kind="stable").astype(np.int32)
-        # Copies of the last centre fill the last tile. They never win, since they never come first.
-        self._order = np.pad(order, (0, -len(order) % _CENTRES), mode="edge")
-        self._norms = norms[self._order]
-        quads = _as_quads(centres[self._order] ^ 128)
-        self._tiles = np.ascontiguousarray(quads.reshape(-1, _CENTRES, quads.shape[1]).transpose(0, 2, 1))
+        self._norms = np.einsum("ij,ij->i", centres, centres, dtype=np.int32)
+        self._order = np.argsort(self._norms & 1, kind="stable").astype(np.int32)
+        self._centres = _as_quads(centres ^ 128, multiple=1)
 
     def __call__(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The index of each point's nearest centre, int32, and the squared distance to it, int64."""
-        quads = _as_quads(points)
         labels, distances = np.empty(len(points), np.int32), np.empty(len(points), np.int64)
-        lanes = aligned_empty((quads.shape[1] + 2, _POINTS), np.int32)
-        _nearest(quads, self._tiles, self._norms, self._order, lanes, labels, distances)
+        for part in slices(len(points), 64 * BLOCK):  # the blocks stay in cache
+            rows = np.arange(part.stop - part.start)
+            self.search(to_blocks(points[part], rows), rows, labels[part], distances[part])
         return labels, distances
 
+    def search(
+        self,
+        blocks: np.ndarray,
+        rows: np.ndarray,
+        labels: np.ndarray,
+        distances: np.ndarray,
+        slack: np.ndarray = _NO_SLACK,
+        drift: np.ndarray = _NO_DRIFT,
+    ) -> None:
+        """Write `labels[rows]` and `distances[rows]` for `to_blocks(points, rows)`."""
+        candidates = np.empty(len(self._order) + _TILE, np.int32)
+        scratch = aligned_empty((2 + (len(candidates) if len(slack) else 0), BLOCK), np.int32)
+        centres = self._centres, self._norms, self._order
+        _search(blocks, rows, *centres, slack, drift, candidates, scratch, labels, distances)
 
-def _as_quads(rows: np.ndarray) -> np.ndarray:
-    """Bytes as int32s of four dimensions each, padded with zeros."""
-    if rows.shape[1] % 4:
-        rows = np.pad(rows, ((0, 0), (0, -rows.shape[1] % 4)))
+
+def to_blocks(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`points[rows]` as the kernel reads them: (blocks, 4, quads, 16), with 16 points side by side."""
+    quads = _as_quads(points, multiple=16)
+    blocks = aligned_empty((-(-len(rows) // BLOCK), 4, quads.shape[1], 16), np.int32)
+    _interleave(quads, rows, blocks)
+    return blocks
+
+
+def _as_quads(rows: np.ndarray, multiple: int) -> np.ndarray:
+    """Bytes as int32s of four dimensions each, padded with zeros to a multiple of so many."""
+    if padding := -rows.shape[1] % (4 * multiple):
+        rows = np.pad(rows, ((0, 0), (0, padding)))
     return np.require(np.ascontiguousarray(rows).view(np.int32), requirements="A")
 
 
+@kernel(given(int32, 2), given(intp, 1), int32[:, :, :, ::1])
+def _interleave(points: Any, rows: Any, blocks: Any) -> None:
+    quads = points.shape[1]
+    for first in range(0, len(blocks) * BLOCK, 16):
+        for quad in range(0, quads, 16):
+            at = first * quads + quad * 16
+            for lane in range(16):  # copies of the last point fill the last block
+                store(
+                    blocks,
+                    at + lane * 16,
+                    load(points, rows[min(first + lane, len(rows) - 1)] * quads + quad, 16),
+                )
+            store(blocks, at, transpose(load(blocks, at, 256)))
+
+
 @subroutine
-def _best_scores(lanes: Any, tiles: Any, norms: Any) -> Any:
-    """The highest score of each of 64 points, and the stored position of the centre that has it."""
-    best, winner = fill(_LOWEST, 64), fill(int32(0), 64)
-    for tile in range(len(tiles)):
-        at = tile * _CENTRES
-        a = fill(int32(-(norms[at] >> 1)), 64)
-        b = fill(int32(-(norms[at + 1] >> 1)), 64)
-        c = fill(int32(-(norms[at + 2] >> 1)), 64)
-        d = fill(int32(-(norms[at + 3] >> 1)), 64)
-        e = fill(int32(-(norms[at + 4] >> 1)), 64)
-        f = fill(int32(-(norms[at + 5] >> 1)), 64)
-        for quad in range(tiles.shape[1]):
-            x = load(lanes, quad * _POINTS, 64)
-            a = dot_bytes(a, x, tiles[tile, quad, 0])
-            b = dot_bytes(b, x, tiles[tile, quad, 1])
-            c = dot_bytes(c, x, tiles[tile, quad, 2])
-            d = dot_bytes(d, x, tiles[tile, quad, 3])
-            e = dot_bytes(e, x, tiles[tile, quad, 4])
-            f = dot_bytes(f, x, tiles[tile, quad, 5])
-        winner, best = where(a > best, at, winner), maximum(a, best)
-        winner, best = where(b > best, at + 1, winner), maximum(b, best)
-        winner, best = where(c > best, at + 2, winner), maximum(c, best)
-        winner, best = where(d > best, at + 3, winner), maximum(d, best)
-        winner, best = where(e > best, at + 4, winner), maximum(e, best)
-        winner, best = where(f > best, at + 5, winner), maximum(f, best)
-    return best, winner
+def _quad(blocks: Any, block: int, quad: int) -> Any:
+    """Four dimensions of a block's 64 points."""
+    apart = blocks.shape[2] * 16
+    at = block * 4 * apart + quad * 16
+    return concatenate(
+        (
+            load(blocks, at, 16),
+            load(blocks, at + apart, 16),
+            load(blocks, at + 2 * apart, 16),
+            load(blocks, at + 3 * apart, 16),
+        )
+    )
 
 
 @kernel(
-    given(int32, 2), given(int32, 3), given(int32, 1), given(int32, 1), int32[:, ::1], int32[::1], int64[::1]
+    *(given(int32, 4), given(intp, 1), given(int32, 2), given(int32, 1), given(int32, 1)),
+    *(int16[:, ::1], given(int32, 1), int32[::1], int32[:, ::1], int32[::1], int64[::1]),
 )
-def _nearest(
-    points: Any, tiles: Any, norms: Any, order: Any, lanes: Any, labels: Any, distances: Any
-) -> None:
-    """`lanes` is scratch: a row for each quad of the 64 points in hand, then two rows for their results."""
-    count, quads = points.shape
-    for start in range(0, count, _POINTS):
-        used = min(_POINTS, count - start)
-        for lane in range(used):
-            for quad in range(quads):
-                lanes[quad, lane] = points[start + lane, quad]
+def _search(
+    blocks: Any, rows: Any, centres: Any, norms: Any, order: Any,
+    slack: Any, drift: Any, candidates: Any, scratch: Any, labels: Any, distances: Any,
+) -> None:  # fmt: skip
+    """`scratch` has a row for the block's labels, one for its distances, and one for each candidate's scores."""
+    pruning = len(slack) > 0
+    for block in range(len(blocks)):
+        first, last = block * BLOCK, min((block + 1) * BLOCK, len(rows))
+        count = len(order)
+        if pruning:
+            own_drift = count = 0
+            for point in range(first, last):
+                own_drift = max(own_drift, drift[labels[rows[point]]])
+            for centre in range(len(order)):
+                slack[block, centre] = max(slack[block, centre] - drift[centre] - own_drift, 0)
+            for position in range(len(order)):
+                candidates[count] = order[position]
+                count += slack[block, order[position]] == 0
+        elif block == 0:
+            for position in range(count):
+                candidates[position] = order[position]
+        for position in range(count, count + _TILE):  # copies fill the last tile, and never come first
+            candidates[position] = candidates[count - 1]
 
-        best, winner = _best_scores(lanes, tiles, norms)
+        best, winner = fill(_LOWEST, 64), fill(int32(0), 64)
+        for at in range(0, count, _TILE):
+            i, j, k = uint32(candidates[at]), uint32(candidates[at + 1]), uint32(candidates[at + 2])
+            m, n, o = uint32(candidates[at + 3]), uint32(candidates[at + 4]), uint32(candidates[at + 5])
+            a, b = fill(int32(-(norms[i] >> 1)), 64), fill(int32(-(norms[j] >> 1)), 64)
+            c, d = fill(int32(-(norms[k] >> 1)), 64), fill(int32(-(norms[m] >> 1)), 64)
+            e, f = fill(int32(-(norms[n] >> 1)), 64), fill(int32(-(norms[o] >> 1)), 64)
+            for quad in range(centres.shape[1]):
+                x = _quad(blocks, block, quad)
+                a, b = dot_bytes(a, x, centres[i, quad]), dot_bytes(b, x, centres[j, quad])
+                c, d = dot_bytes(c, x, centres[k, quad]), dot_bytes(d, x, centres[m, quad])
+                e, f = dot_bytes(e, x, centres[n, quad]), dot_bytes(f, x, centres[o, quad])
+            winner, best = where(a > best, i, winner), maximum(a, best)
+            winner, best = where(b > best, j, winner), maximum(b, best)
+            winner, best = where(c > best, k, winner), maximum(c, best)
+            winner, best = where(d > best, m, winner), maximum(d, best)
+            winner, best = where(e > best, n, winner), maximum(e, best)
+            winner, best = where(f > best, o, winner), maximum(f, best)
+            if pruning:
+                store(scratch, (at + 2) * BLOCK, concatenate((a, b, c, d)))
+                store(scratch, (at + 6) * BLOCK, concatenate((e, f)))
+
         own = fill(int32(0), 64)  # Σ x·(x − 256), as x·(x − 128) + x·(−128)
-        for quad in range(quads):
-            x = load(lanes, quad * _POINTS, 64)
+        for quad in range(centres.shape[1]):
+            x = _quad(blocks, block, quad)
             own = dot_bytes(dot_bytes(own, x, x ^ _MINUS_128), x, _MINUS_128)
-        store(lanes, quads * _POINTS, winner)
-        store(lanes, (quads + 1) * _POINTS, own - best - best)
+        store(scratch, 0, concatenate((winner, own - best - best)))
+        farthest = 0
+        for lane in range(last - first):
+            label = scratch[0, lane]
+            distance = scratch[1, lane] + (norms[label] & 1)
+            labels[rows[first + lane]], distances[rows[first + lane]] = label, distance
+            farthest = max(farthest, distance)
 
-        for lane in range(used):
-            position = lanes[quads, lane]
-            labels[start + lane] = order[position]
-            distances[start + lane] = lanes[quads + 1, lane] + (norms[position] & 1)
+        if pruning:
+            radius = math.sqrt(farthest)
+            for position in range(count):
+                gap = 2 * least(best - load(scratch, (position + 2) * BLOCK, 64)) - 1  # −1 for the odd bit
+                margin = math.sqrt(farthest + max(gap, 0)) - radius
+                slack[block, candidates[position]] = min(int(BOUND_SCALE * margin), 2**15 - 1)

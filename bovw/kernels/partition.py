@@ -1,10 +1,14 @@
 """The "assign and sum" step of k-means, on any device."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from bovw.kernels.batch import Array
-from bovw.kernels.device import Device
 from bovw.runtime.workers import parallel_map, slices
+
+if TYPE_CHECKING:
+    from bovw.kernels.device import Device
 
 
 class Partition:
@@ -14,7 +18,7 @@ class Partition:
     points have integer sums, which no order of addition can change.
     """
 
-    def __init__(self, device: Device, points: Array, clusters: int, jobs: int | None) -> None:
+    def __init__(self, device: "Device", points: Array, clusters: int, jobs: int | None) -> None:
         xp, total = device.xp, np.int64 if points.dtype == np.uint8 else np.float64
         self.device, self.jobs = device, jobs
         self.points = device.place(points)

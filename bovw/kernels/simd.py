@@ -122,18 +122,33 @@ def concatenate(_: Any, vectors: Any) -> Any:
 
 
 @intrinsic
-def total(_: Any, vector: Any) -> Any:
-    """The sum of float lanes, added half onto half so that every processor rounds alike."""
+def transpose(_: Any, vector: Any) -> Any:
+    """256 lanes read as a 16 × 16 matrix, transposed by four rounds of interleaving rows."""
+    low = [lane // 2 + lane % 2 * 16 for lane in range(16)]
+    high = [lane + 8 for lane in low]
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        rows = [_pick(builder, values[0], range(start, start + 16)) for start in range(0, 256, 16)]
+        for _ in range(4):
+            rows = [
+                _pick(builder, rows[row], half, rows[row + 8]) for row in range(8) for half in (low, high)
+            ]
+        return _join(builder, rows)
+
+    return vector(vector), emit
+
+
+def _reduction(combine: Callable[..., Any]) -> Any:
+    """Fold one half of the lanes onto the other until one is left, so that every processor rounds alike."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         value = values[0]
         while (half := value.type.count // 2) > 0:
-            value = builder.fadd(
-                _pick(builder, value, range(half)), _pick(builder, value, range(half, 2 * half))
-            )
+            lanes = range(2 * half)
+            value = combine(builder, _pick(builder, value, lanes[:half]), _pick(builder, value, lanes[half:]))
         return builder.extract_element(value, _INT(0))
 
-    return vector.dtype(vector), emit
+    return intrinsic(lambda _, vector: (vector.dtype(vector), emit))
 
 
 @intrinsic
@@ -208,13 +223,20 @@ def _greater(builder: Any, x: Any, y: Any) -> Any:
     return builder.fcmp_ordered(">", x, y) if _is_float(x) else builder.icmp_signed(">", x, y)
 
 
+def _smaller(builder: Any, x: Any, y: Any) -> Any:
+    return builder.select(_greater(builder, y, x), x, y)
+
+
+total = _reduction(_arithmetic("add"))  #: The sum of the lanes.
+least = _reduction(_smaller)  #: The smallest lane.
+
 for _name in ("add", "sub", "mul"):
     _lanewise(getattr(operator, _name), 2, _arithmetic(_name))
     _lanewise(getattr(operator, f"i{_name}"), 2, _arithmetic(_name))
 _lanewise(operator.xor, 2, lambda b, x, y: b.xor(x, y))
 _lanewise(operator.truediv, 2, lambda b, x, y: b.fdiv(x, y))
 _lanewise(operator.gt, 2, _greater, result=types.boolean)
-_lanewise(minimum, 2, lambda b, x, y: b.select(_greater(b, y, x), x, y))
+_lanewise(minimum, 2, _smaller)
 _lanewise(maximum, 2, lambda b, x, y: b.select(_greater(b, x, y), x, y))
 _lanewise(abs, 1, lambda b, x: _call(b, f"llvm.fabs.v{x.type.count}f32", x))
 _lanewise(sqrt, 1, lambda b, x: _call(b, f"llvm.sqrt.v{x.type.count}f32", x))

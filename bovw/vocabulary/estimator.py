@@ -81,7 +81,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         if len(points) < self.n_clusters:
             raise BovwError(f"n_samples={len(points)} is fewer than n_clusters={self.n_clusters}.")
 
-        partition = Partition(choose_device(self.device), points, self.n_clusters, self.n_jobs)
+        partition = choose_device(self.device).partition(points, self.n_clusters, self.n_jobs)
         centres, self.history_ = lloyd(partition, self._start(points), max_iter=self.max_iter, tol=self.tol)
         if self.history_[-1].shift:
             partition.assign_and_sum(centres)
@@ -119,7 +119,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     def _assigned(self, X: Any) -> Partition:
         check_is_fitted(self)
         points = self._validated(X, reset=False)
-        partition = Partition(choose_device(self.device), points, len(self.cluster_centers_), self.n_jobs)
+        partition = choose_device(self.device).partition(points, len(self.cluster_centers_), self.n_jobs)
         partition.assign_and_sum(match_centres(self.cluster_centers_, points.dtype))
         return partition
 
