@@ -27,6 +27,7 @@ from bovw.kernels.simd import (
     least,
     load,
     maximum,
+    prefetch,
     store,
     transpose,
     where,
@@ -59,24 +60,24 @@ class ByteQuantizer:
         """The index of each point's nearest centre, int32, and the squared distance to it, int64."""
         labels, distances = np.empty(len(points), np.int32), np.empty(len(points), np.int64)
         for part in slices(len(points), 64 * BLOCK):  # the blocks stay in cache
-            rows = np.arange(part.stop - part.start)
-            self.search(to_blocks(points[part], rows), rows, labels[part], distances[part])
+            self.search(
+                to_blocks(points[part], np.arange(part.stop - part.start)), labels[part], distances[part]
+            )
         return labels, distances
 
     def search(
         self,
         blocks: np.ndarray,
-        rows: np.ndarray,
         labels: np.ndarray,
         distances: np.ndarray,
         slack: np.ndarray = _NO_SLACK,
         drift: np.ndarray = _NO_DRIFT,
     ) -> None:
-        """Write `labels[rows]` and `distances[rows]` for `to_blocks(points, rows)`."""
+        """Write the labels and distances of points in blocks. With `slack`, `labels` holds the last ones."""
         candidates = np.empty(len(self._order) + _TILE, np.int32)
         scratch = aligned_empty((2 + (len(candidates) if len(slack) else 0), BLOCK), np.int32)
         centres = self._centres, self._norms, self._order
-        _search(blocks, rows, *centres, slack, drift, candidates, scratch, labels, distances)
+        _search(blocks, *centres, slack, drift, candidates, scratch, labels, distances)
 
 
 def to_blocks(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -96,16 +97,17 @@ def _as_quads(rows: np.ndarray, multiple: int) -> np.ndarray:
 
 @kernel(given(int32, 2), given(intp, 1), int32[:, :, :, ::1])
 def _interleave(points: Any, rows: Any, blocks: Any) -> None:
-    quads = points.shape[1]
+    quads, last = points.shape[1], len(rows) - 1
     for first in range(0, len(blocks) * BLOCK, 16):
-        for quad in range(0, quads, 16):
-            at = first * quads + quad * 16
-            for lane in range(16):  # copies of the last point fill the last block
-                store(
-                    blocks,
-                    at + lane * 16,
-                    load(points, rows[min(first + lane, len(rows) - 1)] * quads + quad, 16),
-                )
+        for lane in range(16):
+            row, later = (
+                rows[min(first + lane, last)],
+                rows[min(first + lane + 32, last)],
+            )  # copies fill the end
+            for quad in range(0, quads, 16):
+                prefetch(points, later * quads + quad + 15)
+                store(blocks, first * quads + (quad + lane) * 16, load(points, row * quads + quad, 16))
+        for at in range(first * quads, (first + 16) * quads, 256):
             store(blocks, at, transpose(load(blocks, at, 256)))
 
 
@@ -125,22 +127,22 @@ def _quad(blocks: Any, block: int, quad: int) -> Any:
 
 
 @kernel(
-    *(given(int32, 4), given(intp, 1), given(int32, 2), given(int32, 1), given(int32, 1)),
+    *(given(int32, 4), given(int32, 2), given(int32, 1), given(int32, 1)),
     *(int16[:, ::1], given(int32, 1), int32[::1], int32[:, ::1], int32[::1], int64[::1]),
 )
 def _search(
-    blocks: Any, rows: Any, centres: Any, norms: Any, order: Any,
+    blocks: Any, centres: Any, norms: Any, order: Any,
     slack: Any, drift: Any, candidates: Any, scratch: Any, labels: Any, distances: Any,
 ) -> None:  # fmt: skip
     """`scratch` has a row for the block's labels, one for its distances, and one for each candidate's scores."""
-    pruning = len(slack) > 0
+    pruning, block_size = len(slack) > 0, blocks.shape[2] * BLOCK
     for block in range(len(blocks)):
-        first, last = block * BLOCK, min((block + 1) * BLOCK, len(rows))
+        first, last = block * BLOCK, min((block + 1) * BLOCK, len(labels))
         count = len(order)
         if pruning:
             own_drift = count = 0
             for point in range(first, last):
-                own_drift = max(own_drift, drift[labels[rows[point]]])
+                own_drift = max(own_drift, drift[labels[point]])
             for centre in range(len(order)):
                 slack[block, centre] = max(slack[block, centre] - drift[centre] - own_drift, 0)
             for position in range(len(order)):
@@ -153,6 +155,7 @@ def _search(
             candidates[position] = candidates[count - 1]
 
         best, winner = fill(_LOWEST, 64), fill(int32(0), 64)
+        upcoming = (block + 1) * block_size
         for at in range(0, count, _TILE):
             i, j, k = uint32(candidates[at]), uint32(candidates[at + 1]), uint32(candidates[at + 2])
             m, n, o = uint32(candidates[at + 3]), uint32(candidates[at + 4]), uint32(candidates[at + 5])
@@ -160,10 +163,12 @@ def _search(
             c, d = fill(int32(-(norms[k] >> 1)), 64), fill(int32(-(norms[m] >> 1)), 64)
             e, f = fill(int32(-(norms[n] >> 1)), 64), fill(int32(-(norms[o] >> 1)), 64)
             for quad in range(centres.shape[1]):
+                prefetch(blocks, min(upcoming + quad * 16, (block + 2) * block_size))  # the next block
                 x = _quad(blocks, block, quad)
                 a, b = dot_bytes(a, x, centres[i, quad]), dot_bytes(b, x, centres[j, quad])
                 c, d = dot_bytes(c, x, centres[k, quad]), dot_bytes(d, x, centres[m, quad])
                 e, f = dot_bytes(e, x, centres[n, quad]), dot_bytes(f, x, centres[o, quad])
+            upcoming += centres.shape[1] * 16
             winner, best = where(a > best, i, winner), maximum(a, best)
             winner, best = where(b > best, j, winner), maximum(b, best)
             winner, best = where(c > best, k, winner), maximum(c, best)
@@ -183,7 +188,7 @@ def _search(
         for lane in range(last - first):
             label = scratch[0, lane]
             distance = scratch[1, lane] + (norms[label] & 1)
-            labels[rows[first + lane]], distances[rows[first + lane]] = label, distance
+            labels[first + lane], distances[first + lane] = label, distance
             farthest = max(farthest, distance)
 
         if pruning:

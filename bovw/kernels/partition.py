@@ -23,7 +23,7 @@ class Partition:
         self.device, self.jobs = device, jobs
         self.points = device.place(points)
         self.labels = xp.full(len(points), -1, np.int32)
-        self.distances: Array = None  #: (n,) squared distance to the assigned centre
+        self._distances: list[Array] = []
         self.sums = xp.zeros((clusters, points.shape[1]), total)
         self.counts = xp.zeros(clusters, np.int64)
 
@@ -43,5 +43,13 @@ class Partition:
             moved += device.xp.count_nonzero(self.labels[rows] != labels)
             self.labels[rows] = labels
             distances.append(chunk_distances)
-        self.distances = device.xp.concatenate(distances)
+        self._distances = distances
         return int(moved)
+
+    def distances(self) -> Array:
+        """(n,): each point's squared distance to its centre."""
+        return self.device.xp.concatenate(self._distances)
+
+    def inertia(self) -> float:
+        """The sum of those distances."""
+        return float(sum(chunk.sum() for chunk in self._distances))

@@ -12,6 +12,8 @@ This is Elkan's bound, kept for a block so that the vector lanes stay full. On S
 products at 100 words and two thirds at 2,000.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from bovw.kernels.device import Device
@@ -25,13 +27,23 @@ MAX_BOUND_BYTES = 2**29
 _PLAIN_STEPS = 2
 
 
+class _Chunk(NamedTuple):
+    """One task's share of the sorted points."""
+
+    rows: np.ndarray
+    blocks: np.ndarray
+    slack: np.ndarray
+    labels: np.ndarray
+    distances: np.ndarray
+
+
 class PrunedPartition(Partition):
     """A partition of byte points for processors with AVX-512 VNNI. Holds a second, sorted copy of them."""
 
     def __init__(self, device: Device, points: np.ndarray, clusters: int, jobs: int | None) -> None:
         super().__init__(device, points, clusters, jobs)
         self._steps = 0
-        self._chunks: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []  # blocks, rows, slack
+        self._chunks: list[_Chunk] = []
 
     def assign_and_sum(self, centres: np.ndarray) -> int:
         self._steps += 1
@@ -40,28 +52,46 @@ class PrunedPartition(Partition):
             self._chunks = []
             return super().assign_and_sum(centres)
         if not self._chunks:
-            self._sort(len(centres))
+            self._sort()
             self._centres = centres
 
         moves = centres.astype(np.int32) - self._centres
         drift = np.ceil(BOUND_SCALE * np.sqrt(np.einsum("ij,ij->i", moves, moves))).astype(np.int32)
-        self._centres, old = centres.copy(), self.labels.copy()
-        search = ByteQuantizer(centres).search
-        tasks = parallel_map(
-            lambda c: search(c[0], c[1], self.labels, self.distances, c[2], drift), self._chunks, self.jobs
-        )
-        list(tasks)
-        self.device.move_points(self.points, old, self.labels, self.sums, self.counts)
-        return int(np.count_nonzero(old != self.labels))
+        self._centres = centres.copy()
+        quantizer = ByteQuantizer(centres)
 
-    def _sort(self, clusters: int) -> None:
+        def assign(chunk: _Chunk) -> tuple[np.ndarray, ...]:
+            old = chunk.labels.copy()
+            quantizer.search(chunk.blocks, chunk.labels, chunk.distances, chunk.slack, drift)
+            changed = np.flatnonzero(old != chunk.labels)
+            rows = chunk.rows[changed]
+            return rows, self.points.take(rows, axis=0), old[changed], chunk.labels[changed]
+
+        moved = 0
+        for rows, points, old, new in parallel_map(assign, self._chunks, self.jobs):
+            self.device.move_points(points, old, new, self.sums, self.counts)
+            self.labels[rows] = new
+            moved += len(rows)
+        return moved
+
+    def distances(self) -> np.ndarray:
+        distances = super().distances()
+        for chunk in self._chunks:
+            distances[chunk.rows] = chunk.distances
+        return distances
+
+    def _sort(self) -> None:
         # Within a cluster, points at a like distance go together, which keeps r close to each one's own.
-        rank = self.distances * 256 // (self.distances.max() + 1)
-        order = np.sort((self.labels.astype(np.int64) << 8 | rank) << 32 | np.arange(len(rank))) & (2**32 - 1)
+        distances, clusters = self.distances(), len(self.counts)
+        keys = self.labels.astype(np.int64) << 8 | distances // (distances.max() // 256 + 1)
+        order = np.sort(keys << 32 | np.arange(len(keys))) & (2**32 - 1)  # far quicker than argsort
 
-        def prepare(part: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-            blocks = to_blocks(self.points, order[part])
-            return blocks, order[part], np.zeros((len(blocks), clusters), np.int16)
+        def prepare(part: slice) -> _Chunk:
+            rows = order[part]
+            blocks = to_blocks(self.points, rows)
+            slack = np.zeros((len(blocks), clusters), np.int16)
+            return _Chunk(rows, blocks, slack, self.labels[rows], distances[part])
 
         parts = slices(len(order), self.device.chunk_rows(self.points, max(1, clusters // 4)))
         self._chunks = list(parallel_map(prepare, parts, self.jobs))
+        self._distances = [chunk.distances for chunk in self._chunks]

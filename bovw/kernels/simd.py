@@ -54,8 +54,8 @@ def _join(builder: Any, parts: list[Any]) -> Any:
     return parts[0]
 
 
-def _call(builder: Any, name: str, *values: Any) -> Any:
-    signature = ir.FunctionType(values[0].type, [value.type for value in values])
+def _call(builder: Any, name: str, *values: Any, result: Any = None) -> Any:
+    signature = ir.FunctionType(result or values[0].type, [value.type for value in values])
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), values)
 
 
@@ -98,6 +98,19 @@ def store(_: Any, array: Any, position: Any, vector: Any) -> Any:
         builder.store(value, _pointer(context, builder, signature, values, stored), align=1)
 
     return types.void(array, position, vector), emit
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, position: Any) -> Any:
+    """Start bringing an element's cache line from memory. A position outside the array is harmless."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _pointer(context, builder, signature, values, Vector(array.dtype, 1))
+        for_reading, into_every_level, data = _INT(0), _INT(3), _INT(1)
+        arguments = builder.bitcast(address, cgutils.voidptr_t), for_reading, into_every_level, data
+        _call(builder, "llvm.prefetch.p0", *arguments, result=ir.VoidType())
+
+    return types.void(array, position), emit
 
 
 @intrinsic(prefer_literal=True)

@@ -87,7 +87,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
             partition.assign_and_sum(centres)
         self.cluster_centers_ = to_host(centres).astype(np.result_type(centres.dtype, np.float32))
         self.labels_ = to_host(partition.labels)
-        self.inertia_ = float(partition.distances.sum())
+        self.inertia_ = partition.inertia()
         self.n_iter_ = len(self.history_)
         self._n_features_out = self.n_clusters
         return self
@@ -98,7 +98,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
 
     def score(self, X: Any, y: Any = None) -> float:
         """Minus the sum of squared distances to the nearest centres."""
-        return -float(self._assigned(X).distances.sum())
+        return -self._assigned(X).inertia()
 
     def transform(self, X: Any) -> np.ndarray:
         """(n, n_clusters): the distance to every centre."""

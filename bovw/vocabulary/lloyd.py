@@ -49,7 +49,7 @@ def lloyd(
         for _ in range(max_iter):
             start = time.perf_counter()
             moved = partition.assign_and_sum(centres)
-            inertia = float(partition.distances.sum())
+            inertia = partition.inertia()
 
             counts, old = partition.counts[:, None], centres.astype(np.float64)
             means = xp.where(counts > 0, partition.sums / xp.maximum(counts, 1), old)
@@ -77,7 +77,7 @@ def _refill_empty(partition: Partition, centres: Array) -> int:
     """Move the centres of empty clusters onto the worst-served points. Returns how many were empty."""
     empty = partition.device.xp.flatnonzero(partition.counts == 0)
     if len(empty):
-        xp, distances = partition.device.xp, partition.distances
+        xp, distances = partition.device.xp, partition.distances()
         bar = xp.partition(distances, len(distances) - len(empty))[-len(empty)]
         far = xp.flatnonzero((distances >= bar) & (distances > 0))
         far = to_host(far)[np.argsort(-to_host(distances[far]), kind="stable")[: len(empty)]]
