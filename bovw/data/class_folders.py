@@ -1,5 +1,6 @@
 """Datasets laid out as a folder per class, with or without split folders."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
 
@@ -37,18 +38,10 @@ def read_class_folders(tree: Tree) -> Dataset:
 
 
 def _classes_inside_splits(tree: Tree) -> Placed:
-    """`train/kitchen`. A folder named `train` that holds only images is a class of trains."""
-    parents = set()
-    for folder in tree.images:
-        depth = next((depth for depth, name in enumerate(folder[:-1]) if role_of(name)), None)
-        if depth is not None:
-            parents.add(folder[:depth])
-    if not parents:
+    """`train/kitchen`."""
+    parent = _parent_of_splits(tree)
+    if parent is None:
         return {}
-    if len(parents) > 1:
-        found = some([tree.root.joinpath(*parent) for parent in sorted(parents)])
-        raise BovwError(f"{tree.root} has split folders in several places: {found}. Give one of those.")
-    (parent,) = parents
     depth = len(parent)
     placed: Placed = {}
     for folder in tree.images:
@@ -56,16 +49,41 @@ def _classes_inside_splits(tree: Tree) -> Placed:
             name = folder[depth + 1 :]
             unpacked_twice = name[:1] == (folder[depth],) and (len(name) > 1 or role != TRAIN)
             placed[folder] = role, name[1:] if unpacked_twice else name
-    others = sorted(
-        {folder[0] for folder in tree.images if folder not in placed and folder != parent[: len(folder)]}
-    )
+    others = [folder for folder in tree.images if folder not in placed and folder != parent[: len(folder)]]
     if others and len({role for role, _ in placed.values()}) == 1:
         lone = tree.root.joinpath(*next(iter(placed))[: depth + 1])
         raise BovwError(
-            f"Cannot tell whether {lone} is a split or a class, as there are also images in {some(others)}. "
-            "If it is a split, give that folder itself; if it is a class, rename it."
+            f"Cannot tell whether {lone} is a split or a class, as {tree.root.joinpath(*others[0])} has "
+            "images too. If it is a split, give that folder itself; if it is a class, rename it."
         )
-    return placed
+    return _without_placeholder_classes(placed)
+
+
+def _parent_of_splits(tree: Tree) -> Parts | None:
+    """A folder named `train` is no split if it holds only images (of trains), or wraps the real splits."""
+    for start in (_count_wrappers(tree.images), 0):
+        parents = set()
+        for folder in tree.images:
+            if depths := [depth for depth in range(start, len(folder) - 1) if role_of(folder[depth])]:
+                parents.add(folder[: depths[0]])
+        if len(parents) > 1:
+            found = some([tree.root.joinpath(*parent) for parent in sorted(parents)])
+            raise BovwError(f"{tree.root} has split folders in several places: {found}. Give one of those.")
+        if parents:
+            return parents.pop()
+    return None
+
+
+def _without_placeholder_classes(placed: Placed) -> Placed:
+    """Loaders that insist on class folders lead people to put unlabelled images in `test/unknown`."""
+    classes = defaultdict(set)
+    for role, name in placed.values():
+        classes[role].add("/".join(name).casefold())
+    trained = classes.pop(TRAIN, None)
+    unlabelled = [
+        role for role, names in classes.items() if trained and len(names) == 1 and not names & trained
+    ]
+    return {folder: place for folder, place in placed.items() if place[0] not in unlabelled}
 
 
 def _splits_inside_classes(tree: Tree) -> Placed:

@@ -38,7 +38,7 @@ class Tree(NamedTuple):
         return [parent / name for name in self.images[folder]]
 
 
-def walk(root: Path) -> Tree:
+def walk(root: Path, *, quiet: bool = False) -> Tree:
     """List a folder and all below it. Links are followed; hidden files and system litter are ignored."""
     tree = Tree(root, {}, [])
     others: list[str] = []
@@ -71,7 +71,7 @@ def walk(root: Path) -> Tree:
         visit((), ())
     except OSError as error:
         raise BovwError(f"Cannot list {error.filename}: {error.strerror}. Mend or move it.") from error
-    if others:
+    if others and not quiet:
         log.warning(f"Left out {count(len(others), 'file')} not named as an image: {some(sorted(others))}.")
     tree.texts.sort()
     return tree

@@ -5,7 +5,6 @@ the folder in its name.
 """
 
 import re
-from collections import Counter
 from pathlib import Path
 
 from bovw.data.dataset import Dataset
@@ -135,13 +134,13 @@ def _read_entries(path: Path, texts: list[Path]) -> tuple[list[str], list[str] |
 def _folder_labels(names: list[str]) -> list[str] | None:
     """`/a/abbey/1.jpg` is an `a/abbey`, and `data/train/Coast/1.jpg` is a `Coast`."""
     folders = [name.rpartition("/")[0] for name in names]
-    labels = {}
-    for folder in Counter(folders):
-        parts = [part for part in folder.split("/") if part not in ("", ".")]
-        splits = [depth for depth, part in enumerate(parts) if role_of(part)]
-        every_name_has_it = splits and all(f"{parts[splits[0]]}/" in name for name in names)
-        labels[folder] = "/".join(parts[splits[0] + 1 :] if every_name_has_it else parts)
-    return [labels[folder] for folder in folders] if all(labels.values()) else None
+    parts = {
+        folder: [part for part in folder.split("/") if part not in ("", ".", "..")] for folder in folders
+    }
+    if all(any(map(role_of, path)) for path in parts.values()):
+        for path in parts.values():
+            del path[: next(depth for depth, part in enumerate(path) if role_of(part)) + 1]
+    return ["/".join(parts[folder]) for folder in folders] if all(parts.values()) else None
 
 
 def _name_indices(labels: list[str], source: Path, texts: list[Path]) -> list[str]:

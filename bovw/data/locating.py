@@ -1,12 +1,14 @@
 """Finding the images that a manifest or a list names."""
 
 import os
+import unicodedata
 from collections import Counter
 from pathlib import Path
 
 from bovw.data.listing import Parts, Tree, some, walk
 from bovw.data.roles import role_of
 from bovw.runtime.errors import BovwError
+from bovw.runtime.progress import log
 
 _PROBES = 20
 
@@ -23,10 +25,12 @@ def locate(
     names = [name.replace("\\", "/") for name in names]
     probes = names[:: -(-len(names) // _PROBES)]
     home = source.resolve().parent if source.is_symlink() else source.parent
-    if any(os.path.isfile(home / name) for name in probes):  # noqa: PTH113  (never raises)
-        return [home / name for name in names]
+    if any(os.path.lexists(_join(home, name)) for name in probes):
+        return [_join(home, name) for name in names]
 
-    tree = tree or walk(home)
+    # Around a lone file there may be anything, and a chance `1.jpg` must not pass for its images.
+    quorum = 1 if tree else len(probes)
+    tree = tree or walk(home, quiet=True)
     votes: Counter[Parts] = Counter()
     for probe in probes:
         *folders, name = probe.removeprefix("./").lstrip("/").split("/")
@@ -34,7 +38,7 @@ def locate(
             depth = len(folder) - len(folders)
             if depth >= 0 and list(folder[depth:]) == folders and name in images:
                 votes[folder[:depth]] += 1
-    if not votes:
+    if max(votes.values(), default=0) < quorum:
         return None
     bases = [base for base in votes if votes[base] == max(votes.values())]
     bases = [base for base in bases if role and role in map(role_of, base)] or bases
@@ -44,4 +48,13 @@ def locate(
             f"{some([tree.root.joinpath(*base) for base in bases])}. Keep one there, or list whole paths."
         )
     base = tree.root.joinpath(*bases[0])
-    return [base / name.lstrip("/") for name in names]
+    log.info(f"The images of {source} are in {base}.")
+    return [_join(base, name.lstrip("/")) for name in names]
+
+
+def _join(folder: Path, name: str) -> Path:
+    """macOS writes é as two characters and other systems as one, so a name may differ from its file's."""
+    if name.isascii():
+        return folder / name
+    spellings = (name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name))
+    return next(filter(os.path.lexists, (folder / spelling for spelling in spellings)), folder / name)

@@ -90,8 +90,8 @@ def _find_header(path: Path) -> tuple[dict[str, int], Rows]:
     """The header is the first row that names a path and a label, and its delimiter is the file's."""
     text = read_text(path)
     for delimiter in ",;\t|":
-        rows = _parse(path, text, delimiter)
-        for _, row in islice(rows, _TITLE_LINES):
+        stream = io.StringIO(text, newline="")
+        for line, row in islice(_parse(path, stream, delimiter), _TITLE_LINES):
             headings = [re.sub(r"[\W_]", "", cell.lower()) for cell in row]
             columns = {name: at for at, name in enumerate(headings) if re.fullmatch(r"split\d+", name)}
             for column, names in _HEADINGS.items():
@@ -100,20 +100,25 @@ def _find_header(path: Path) -> tuple[dict[str, int], Rows]:
             if "path" in columns and "label" in columns:
                 if twice := [row[at] for at in columns.values() if headings.count(headings[at]) > 1]:
                     raise BovwError(f"{path} has two columns named {twice[0]!r}. Rename or delete one.")
-                return columns, _no_wider_than(path, len(row), rows)
+                return columns, _no_wider_than(path, len(row), _parse(path, stream, delimiter, line))
     raise BovwError(
         f"{path} has no header that names the columns path and label. "
         "Start it with the line `path,label` or `path,label,split`."
     )
 
 
-def _parse(path: Path, text: str, delimiter: str) -> Rows:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+def _parse(path: Path, stream: io.StringIO, delimiter: str, after: int = 0) -> Rows:
+    """Rows with their first lines' numbers. Below the header, a stray quote must not swallow rows."""
+    reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True, strict=after > 0)
+    line = after + 1
     try:
         for row in reader:
-            yield reader.line_num, row
+            yield line, row
+            line = after + reader.line_num + 1
     except csv.Error as error:
-        raise BovwError(f"{path}, line {reader.line_num}: {error}. Save it again as CSV.") from error
+        raise BovwError(
+            f"{path}, line {line}: {error}. Check its quotes, or save it again as CSV."
+        ) from error
 
 
 def _no_wider_than(path: Path, width: int, rows: Rows) -> Rows:
@@ -123,8 +128,6 @@ def _no_wider_than(path: Path, width: int, rows: Rows) -> Rows:
                 f"{path}, line {line}: {len(row)} cells under {width} headings. "
                 "Put double quotes round text that holds the delimiter."
             )
-        if any("\n" in cell.strip() and cell.count(".") > 1 and "/" in cell for cell in row):
-            raise BovwError(f"{path}, up to line {line}: a quote is not closed. Close or remove it.")
         yield line, row
 
 

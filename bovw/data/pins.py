@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # Inside the package once installed, beside it in a checkout.
-FOLDER = next(filter(Path.is_dir, [_PACKAGE / "data_manifests"]), _PACKAGE.parent / "data_manifests")
+FOLDER = (_PACKAGE if (_PACKAGE / "data_manifests").is_dir() else _PACKAGE.parent) / "data_manifests"
 
 
 class PinnedImage(NamedTuple):

@@ -15,6 +15,7 @@ from bovw.data.dataset import Dataset
 from bovw.data.roles import TEST, TRAIN, assemble
 from bovw.runtime.files import atomic_write
 from bovw.runtime.progress import stage
+from bovw.runtime.workers import parallel_map
 
 IMAGES_PER_CLASS = {TEST: 20, TRAIN: 30}
 WIDTH, HEIGHT = 160, 120
@@ -30,12 +31,15 @@ def write_scenes(folder: str | os.PathLike[str], *, seed: int = 0) -> Dataset:
         (role, label, n) for role, size in IMAGES_PER_CLASS.items() for label in _SCENES for n in range(size)
     ]
     paths = [root / role / label / f"{label}_{number:02}.jpg" for role, label, number in plan]
+
+    def paint(index: int) -> None:
+        canvas = _Canvas(np.random.default_rng([seed, index]))
+        _SCENES[plan[index][1]](canvas)
+        with atomic_write(paths[index]) as file:
+            file.write(canvas.photograph())
+
     with stage("Painting scenes", len(plan)) as advance:
-        for index, (path, (_, label, _)) in enumerate(zip(paths, plan, strict=True)):
-            canvas = _Canvas(np.random.default_rng([seed, index]))
-            _SCENES[label](canvas)
-            with atomic_write(path) as file:
-                file.write(canvas.photograph())
+        for _ in parallel_map(paint, range(len(plan)), None):
             advance(1)
     return assemble(root, root, paths, [label for _, label, _ in plan], [[role for role, _, _ in plan]])
 
@@ -46,7 +50,7 @@ class _Canvas:
     def __init__(self, rng: np.random.Generator) -> None:
         self.rng = rng
         self.between = lambda low, high: low + (high - low) * rng.random()
-        self.horizon = self.between(0.35, 0.65)
+        self.horizon = self.between(0.3, 0.75)
         self.size = (WIDTH * _OVERSAMPLING, HEIGHT * _OVERSAMPLING)
         dusk = rng.random() ** 3
         self.haze = (215 + 35 * dusk, 228 - 40 * dusk, 238 - 100 * dusk)
@@ -92,17 +96,17 @@ class _Canvas:
         if self.rng.random() < 0.5:
             self.ridge(self.horizon, self.between(0.05, 0.3), (85, 105, 120), 0.45)
         for thing in (self.building, self.tree):
-            if self.rng.random() < 0.3:
+            if self.rng.random() < 0.45:
                 for _ in range(int(self.between(2, 8))):
                     thing(self.between(0, 1), self.horizon + 0.02, self.between(0.1, 0.3), 0.3)
 
     def photograph(self) -> bytes:
         """The JPEG of a slightly tilted, soft and grainy camera."""
-        if self.rng.random() < 0.3:
-            for _ in range(int(self.between(1, 4))):
+        if self.rng.random() < 0.45:
+            for _ in range(int(self.between(1, 5))):
                 self.tree(self.between(0, 1), self.between(0.95, 1.1), self.between(0.3, 0.8))
-        image = self.image.reduce(_OVERSAMPLING).rotate(self.between(-4, 4), Image.Resampling.BILINEAR)
-        image = image.crop((5, 6, WIDTH - 5, HEIGHT - 6)).filter(
+        image = self.image.reduce(_OVERSAMPLING).rotate(self.between(-5, 5), Image.Resampling.BILINEAR)
+        image = image.crop((6, 7, WIDTH - 6, HEIGHT - 7)).filter(
             ImageFilter.GaussianBlur(self.between(0, 0.7))
         )
         grain = self.rng.standard_normal((image.height, image.width, 1), np.float32) * self.between(1, 4)
@@ -116,14 +120,14 @@ class _Canvas:
 def _city(c: _Canvas) -> None:
     c.backdrop()
     c.box(0, c.horizon, 1, 1, (115, 115, 115), 0.2)
-    for distance in np.linspace(0.5, 0, int(c.between(4, 12))):
+    for distance in np.linspace(0.5, 0, int(c.between(2, 11))):
         c.building(c.between(-0.05, 0.95), 1 - distance * (0.95 - c.horizon), c.between(0.25, 0.7), distance)
 
 
 def _coast(c: _Canvas) -> None:
     c.backdrop()
     c.box(0, c.horizon, 1, 1, (45, 110, 150))
-    for _ in range(int(c.between(15, 80))):
+    for _ in range(int(c.between(0, 50))):
         near = c.rng.random() ** 1.5
         y = c.horizon + near * (1 - c.horizon)
         c.box(c.between(-0.1, 1), y, c.between(0.03, 0.08 + 0.2 * near), 0.008 * near, (150, 195, 215))
@@ -134,8 +138,8 @@ def _field(c: _Canvas) -> None:
     c.backdrop()
     for level in np.linspace(c.horizon + 0.03, 0.95, int(c.between(3, 7))):
         crop = (c.between(100, 200), c.between(145, 175), 70)
-        c.ridge(level, c.between(0.02, 0.1), crop, 0.5 * (1 - level))
-    for _ in range(int(c.between(10, 120))):
+        c.ridge(level, c.between(0.02, 0.16), crop, 0.5 * (1 - level))
+    for _ in range(int(c.between(-40, 80))):
         x, y = c.between(0, 1), c.between(0.8, 1)
         c.shape([(x, y), (x + c.between(-0.02, 0.02), y - 0.06), (x + 0.008, y)], (85, 115, 45))
 
@@ -143,7 +147,7 @@ def _field(c: _Canvas) -> None:
 def _forest(c: _Canvas) -> None:
     c.backdrop()
     c.ridge(c.horizon + 0.05, 0.1, (75, 115, 60), 0.2)
-    for distance in np.linspace(0.5, 0, int(c.between(7, 40))):
+    for distance in np.linspace(0.5, 0, int(c.between(3, 26))):
         foot = 1.05 - 2 * distance * (1 - c.horizon)
         c.tree(c.between(0, 1), foot, c.between(0.5, 0.9) - distance / 2, distance)
 
@@ -168,7 +172,7 @@ def _highway(c: _Canvas) -> None:
 
 def _mountain(c: _Canvas) -> None:
     for distance in np.linspace(0.6, 0, int(c.between(3, 6))):
-        c.ridge(1.05 - distance * (1.6 - 1.6 * c.horizon), c.between(0.15, 0.45), (70, 85, 90), distance)
+        c.ridge(1.05 - distance * (1.6 - 1.6 * c.horizon), c.between(0.08, 0.4), (70, 85, 90), distance)
 
 
 _SCENES = {

@@ -41,16 +41,13 @@ def unprotect(cell: str) -> str:
 
 def read_text(path: str | os.PathLike[str]) -> str:
     """The text of a file in UTF-8, UTF-16 or Windows-1252, which are what Excel and Notepad save."""
-    from charset_normalizer import from_bytes
+    from bs4.dammit import UnicodeDammit  # tries encodings in order; detectors misjudge short UTF-8 files
 
     try:
         data = Path(path).read_bytes()
     except OSError as error:
         raise BovwError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if text is None:
-        raise BovwError(f"{path} is not text in a known encoding. Save it as UTF-8.")
-    return str(text)
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
 def _protect(cell: object) -> object:
