@@ -50,13 +50,17 @@ class Device(ABC):
         return self.xp.ascontiguousarray(self.xp.asarray(array))
 
     def quantizer(self, centres: Array, dtype: Any) -> Quantize:
-        """Prepare `centres` for points of `dtype`. Exact, with ties to the lowest index, if both are bytes."""
+        """Prepare `centres` for points of `dtype`. Exact if both are bytes; ties go to the lowest index."""
         exact = centres.dtype == dtype == np.uint8
         return portable.Quantizer(self.xp, self.to_device(centres), exact=exact, block=self.block)
 
     def move_points(self, points: Array, old: Array, new: Array, sums: Array, counts: Array) -> None:
         """See `portable.move_points`."""
         portable.move_points(self.xp, points, old, new, sums, counts)
+
+    def round_means(self, sums: Array, counts: Array, old: Array) -> tuple[Array, portable.Rounding]:
+        """See `portable.round_means`."""
+        return portable.round_means(self.xp, sums, counts, old)
 
     def count_words(
         self, batch: DescriptorBatch, labels: Array, words: int, rows: int, columns: int
@@ -65,6 +69,11 @@ class Device(ABC):
         return portable.count_words(self.xp, batch, labels, words, rows, columns)
 
 
+def is_on_gpu(array: object) -> bool:
+    """Whether this is a CuPy array. Does not import CuPy."""
+    return hasattr(array, "__cuda_array_interface__") and hasattr(array, "get")
+
+
 def to_host(array: Array) -> np.ndarray:
     """A NumPy or CuPy array as a NumPy array."""
-    return array.get() if hasattr(array, "__cuda_array_interface__") else np.asarray(array)
+    return array.get() if is_on_gpu(array) else np.asarray(array)

@@ -1,6 +1,7 @@
 """The "assign and sum" step of k-means, on any device."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -38,10 +39,8 @@ class Partition:
 
         moved, distances = 0, []
         chunks = slices(len(self.points), device.chunk_rows(self.points, len(centres)))
-        for rows, chunk, labels, chunk_distances in parallel_map(assign, chunks, self.jobs):
-            device.move_points(chunk, self.labels[rows], labels, self.sums, self.counts)
-            moved += device.xp.count_nonzero(self.labels[rows] != labels)
-            self.labels[rows] = labels
+        for rows, chunk, labels, chunk_distances in self._map(assign, chunks):
+            moved += self._relabel(chunk, self.labels[rows], labels, chunk_distances)
             distances.append(chunk_distances)
         self._distances = distances
         return int(moved)
@@ -53,3 +52,13 @@ class Partition:
     def inertia(self) -> float:
         """The sum of those distances."""
         return float(sum(chunk.sum() for chunk in self._distances))
+
+    def _map(self, task: Callable[[slice], Any], chunks: list[slice]) -> Iterator[Any]:
+        return parallel_map(task, chunks, self.jobs)
+
+    def _relabel(self, points: Array, labels: Array, nearest: Array, distances: Array) -> Array:
+        """Give one chunk's `labels` their new values, and update the sums. Returns how many changed."""
+        self.device.move_points(points, labels, nearest, self.sums, self.counts)
+        moved = self.device.xp.count_nonzero(labels != nearest)
+        labels[:] = nearest
+        return moved

@@ -3,20 +3,23 @@
 This is the path for hardware with no tuned kernel, and the reference that tuned kernels must equal.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from bovw.kernels.batch import Array, DescriptorBatch
 from bovw.runtime.workers import slices
 
 #: float32 holds integers up to 2²⁴, and 2·128·255² is just below that.
 _EXACT_DIMENSIONS = 128
+#: The cost of rounding is added up in whole 65,536ths, so that every device reaches the same total.
+COST_SCALE = 2**16
 
 
 class Quantizer:
     """Finds the nearest of `centres`, (k, d), by matrix products of about `block` scores at a time.
 
     ‖x − c‖² = ‖x‖² + (‖c‖² − 2·x·c), and only the bracket depends on the centre. With `exact`, points and
-    centres are bytes and so is every result. Ties go to the lowest index.
+    centres are bytes and every result is an exact integer, even under TF32, which keeps 11 bits of a factor
+    where a byte has 8. Ties go to the lowest index.
     """
 
     def __init__(self, xp: Any, centres: Array, *, exact: bool, block: int) -> None:
@@ -71,6 +74,31 @@ def move_points(xp: Any, points: Array, old: Array, new: Array, sums: Array, cou
             values = points[moved[part]].ravel().astype(xp.float64)
             sums += sign * xp.bincount(entries, values, sums.size).reshape(sums.shape).astype(sums.dtype)
             counts += sign * xp.bincount(clusters, minlength=len(counts))
+
+
+class Rounding(NamedTuple):
+    """What moving the centres to their rounded means does, if no point changes cluster."""
+
+    gain: float  #: how far the inertia falls
+    cost: float  #: how much further it would fall without the rounding
+    shift: float  #: the sum of squared moves of the centres
+    empty: int  #: clusters with no point, whose centres stay
+
+    @classmethod
+    def from_totals(cls, gain: Any, scaled_cost: Any, shift: Any, empty: Any) -> "Rounding":
+        return cls(float(gain), int(scaled_cost) / COST_SCALE, float(shift), int(empty))
+
+
+def round_means(xp: Any, sums: Array, counts: Array, old: Array) -> tuple[Array, Rounding]:
+    """Each cluster's mean as bytes, halves rounded up, from its int64 `sums` and `counts`."""
+    counts, old = counts[:, None], old.astype(xp.int64 if old.dtype == xp.uint8 else xp.float64)
+    divisors = xp.maximum(counts, 1)
+    new = xp.where(counts > 0, (2 * sums + counts) // (2 * divisors), xp.clip(old, 0, 255)).astype(xp.int64)
+    # A centre that is e off its mean adds count·e² to the inertia. The excess is count·e.
+    excess, moves = (counts * new - sums).astype(xp.float64), old - new
+    cost = (excess * excess / divisors * COST_SCALE).astype(xp.int64).sum()
+    gain = (moves * (counts * (old + new) - 2 * sums)).sum()
+    return new.astype(xp.uint8), Rounding.from_totals(gain, cost, (moves * moves).sum(), (counts == 0).sum())
 
 
 def locate_cells(xp: Any, xy: Array, sizes: Array, rows: int, columns: int) -> Array:

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bovw.kernels.batch import Array
 from bovw.kernels.choice import choose_device
-from bovw.kernels.device import to_host
+from bovw.kernels.device import is_on_gpu, to_host
 from bovw.kernels.partition import Partition
 from bovw.runtime.errors import BovwError
 from bovw.vocabulary.lloyd import lloyd
@@ -124,4 +124,12 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         return partition
 
     def _validated(self, X: Any, *, reset: bool) -> Array:
-        return validate_data(self, X, reset=reset, dtype=_DTYPES, order="C")
+        if is_on_gpu(X) and choose_device(self.device).name == "cuda":
+            # scikit-learn's own checks would copy the array to the host.
+            if X.ndim != 2 or not X.size or X.dtype.kind not in "biuf":
+                raise BovwError(f"X must be a 2-D array of real numbers; got {X.dtype} of shape {X.shape}.")
+            X = X if X.dtype in _DTYPES else X.astype(_DTYPES[0])
+            if X.dtype != np.uint8 and not np.isfinite([float(X.min()), float(X.max())]).all():
+                raise BovwError("X contains NaN or infinity. Drop or fill those rows.")
+            return validate_data(self, X, reset=reset, skip_check_array=True)
+        return validate_data(self, to_host(X) if is_on_gpu(X) else X, reset=reset, dtype=_DTYPES, order="C")

@@ -39,8 +39,8 @@ def lloyd(
     Stops early when the shift is at most `tol` times the mean variance of the dimensions. The partition is
     left as it was before the last move of the centres.
     """
-    xp = partition.device.xp
-    centres = partition.device.to_device(centres)
+    device, xp = partition.device, partition.device.xp
+    centres = device.to_device(centres)
     rounding = partition.points.dtype == np.uint8
     float_type = np.float32 if rounding else partition.points.dtype
     least_shift = tol * _mean_variance(partition.points) if tol else 0
@@ -51,21 +51,17 @@ def lloyd(
             moved = partition.assign_and_sum(centres)
             inertia = partition.inertia()
 
-            counts, old = partition.counts[:, None], centres.astype(np.float64)
-            means = xp.where(counts > 0, partition.sums / xp.maximum(counts, 1), old)
+            old, sums, counts = centres, partition.sums, partition.counts
             if rounding:
-                rounded = (2 * partition.sums + counts) // xp.maximum(2 * counts, 1)
-                centres = xp.where(counts > 0, rounded, xp.clip(old, 0, 255)).astype(np.uint8)
-                # Moving a centre off its mean by e adds count·‖e‖² to the inertia.
-                at_means = inertia - (counts * (old - means) ** 2).sum()
-                rounding = bool(
-                    (counts * (centres - means) ** 2).sum() <= MAX_ROUNDING_COST * max(at_means, 0)
-                )
+                centres, (gain, cost, shift, empty) = device.round_means(sums, counts, old)
+                rounding = cost <= MAX_ROUNDING_COST * max(inertia - gain - cost, 0)
             if not rounding:
-                centres = means.astype(float_type)
+                means = sums / xp.maximum(counts, 1)[:, None]
+                centres = xp.where(counts[:, None] > 0, means, old).astype(float_type)
+            if not rounding or empty:
+                empty = _refill_empty(partition, centres)
+                shift = float(xp.square(centres - old.astype(np.float64)).sum())
 
-            empty = _refill_empty(partition, centres)
-            shift = float(((centres - old) ** 2).sum())
             history.append(Iteration(inertia, moved, empty, shift, time.perf_counter() - start))
             advance(1)
             if shift <= least_shift:
