@@ -54,4 +54,6 @@ class DenseSift:
         return np.minimum(512 * self.floats(image), 255).astype(np.uint8)
 
     def xy(self) -> np.ndarray:
-        return np.ctypeslib.as_array(self._filter.contents.frames, (self._filter.contents.count, 4))[:, :2].copy()
+        return np.ctypeslib.as_array(self._filter.contents.frames, (self._filter.contents.count, 4))[
+            :, :2
+        ].copy()

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from bovw.cli import options
+
 if TYPE_CHECKING:
     from bovw.data.audit import Audit
 
@@ -20,8 +22,6 @@ _FINDINGS = {
     "untrained_classes": "Classes tested but not trained",
 }
 
-_json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
-
 
 @click.group()
 def data() -> None:
@@ -30,7 +30,7 @@ def data() -> None:
 
 @data.command()
 @click.argument("name", default="scene15")
-@_json_option
+@options.as_json
 def fetch(name: str, as_json: bool) -> None:
     """Download a known dataset and verify every image.
 
@@ -52,8 +52,8 @@ def fetch(name: str, as_json: bool) -> None:
     "--all", "show_all", is_flag=True, help=f"List every finding, not the first {_SHOWN} of a kind."
 )
 @click.option("--strict", is_flag=True, help="Exit with status 1 if there is any finding.")
-@click.option("--jobs", type=int, help="Threads to use.  [default: every core]")
-@_json_option
+@options.jobs
+@options.as_json
 def check(source: str, show_all: bool, strict: bool, jobs: int | None, as_json: bool) -> None:
     """Count classes and find duplicates, leaks and bad files.
 
@@ -80,7 +80,7 @@ def check(source: str, show_all: bool, strict: bool, jobs: int | None, as_json: 
 @click.argument("source", metavar="DATA")
 @click.option("-o", "--output", metavar="FILE", help="The CSV file to write.  [default: <dataset>.csv]")
 @click.option("--force", is_flag=True, help="Replace the file if it exists.")
-@_json_option
+@options.as_json
 def manifest(source: str, output: str | None, force: bool, as_json: bool) -> None:
     """Pin a dataset in a CSV file.
 
@@ -123,3 +123,6 @@ def _print_findings(audit: "Audit", limit: int | None) -> None:
 
 def _echo(text: str) -> None:
     click.echo(click.format_filename(text))  # file names need not be valid Unicode
+
+
+COMMANDS = (data,)

@@ -17,8 +17,8 @@ import numpy as np
 import simplejpeg
 
 from bovw.data.listing import UNSUPPORTED_SUFFIXES
-from bovw.data.shared_setting import SharedSetting
 from bovw.runtime.errors import BovwError
+from bovw.runtime.shared_setting import SharedSetting
 
 if TYPE_CHECKING:
     from PIL.Image import Image

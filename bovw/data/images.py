@@ -11,7 +11,7 @@ import numpy as np
 
 from bovw.data import decoding
 from bovw.data.decoding import MAX_FILE_BYTES, MAX_PIXELS, UnreadableImage
-from bovw.data.shared_setting import SharedSetting
+from bovw.runtime.shared_setting import SharedSetting
 
 __all__ = ["MAX_FILE_BYTES", "MAX_PIXELS", "ImageInfo", "ImageSource", "UnreadableImage", "inspect", "load"]
 

@@ -20,23 +20,32 @@ _stopwatches: ContextVar[tuple[dict[str, float], ...]] = ContextVar("stopwatches
 
 @contextmanager
 def stage(name: str, total: int | None = None) -> Iterator[Advance]:
-    """Mark a stage of `total` steps. Yields a function to call with the number of steps just done."""
+    """Mark a stage of `total` steps. Yields a function to call with the number of steps just done.
+
+    Stages inside another are timed but not shown.
+    """
     display = _display.get()
     start = time.perf_counter()
-    with display(name, total) if display else nullcontext(lambda steps: None) as advance:
+    with displayed(None), display(name, total) if display else nullcontext(lambda steps: None) as advance:
         yield advance
     for seconds in _stopwatches.get():
         seconds[name] = seconds.get(name, 0.0) + time.perf_counter() - start
 
 
 @contextmanager
-def displayed(display: Display) -> Iterator[None]:
+def displayed(display: Display | None) -> Iterator[None]:
     """Show every stage inside the block through `display(name, total)`."""
     token = _display.set(display)
     try:
         yield
     finally:
         _display.reset(token)
+
+
+def labelled(prefix: str) -> AbstractContextManager[None]:
+    """Show the stages inside the block with a prefix to their names."""
+    display = _display.get()
+    return displayed(display and (lambda name, total: display(prefix + name, total)))
 
 
 @contextmanager

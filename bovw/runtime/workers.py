@@ -7,12 +7,12 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from functools import cache
 from numbers import Integral
 from typing import Any, TypeVar
 
 from bovw.runtime.errors import BovwError
+from bovw.runtime.shared_setting import SharedSetting
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -39,7 +39,7 @@ def parallel_map(task: Callable[[Item], Result], items: Iterable[Item], jobs: in
         return
     threads = count_jobs(jobs)
     pending: deque[Future[Result]] = deque()
-    with _blas.held_to_one_thread():
+    with _blas_on_one_thread:
         pool = ThreadPoolExecutor(threads, "bovw", initializer=lambda: setattr(_thread, "is_worker", True))
         try:
             for item in items:
@@ -64,31 +64,12 @@ def _count_cores() -> int:
     return int(joblib.cpu_count())
 
 
-class _Blas:
-    """BLAS's thread count belongs to the process, so the last pool to finish restores it."""
+@cache
+def _blas_controller() -> Any:
+    import numpy  # noqa: F401  (its BLAS must be loaded before the controller looks for it)
+    from threadpoolctl import ThreadpoolController
 
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._pools = 0
-        self._controller: Any = None
-
-    @contextmanager
-    def held_to_one_thread(self) -> Iterator[None]:
-        import numpy  # noqa: F401  (its BLAS must be loaded before the controller looks for it)
-        from threadpoolctl import ThreadpoolController
-
-        with self._lock:
-            self._controller = self._controller or ThreadpoolController()
-            if self._pools == 0:
-                self._limit = self._controller.limit(limits=1, user_api="blas")
-            self._pools += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._pools -= 1
-                if self._pools == 0:
-                    self._limit.restore_original_limits()
+    return ThreadpoolController()
 
 
-_blas = _Blas()
+_blas_on_one_thread = SharedSetting(lambda: _blas_controller().limit(limits=1, user_api="blas"))

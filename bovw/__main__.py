@@ -1,0 +1,3 @@
+from bovw.cli.main import main
+
+main()

@@ -1,0 +1,61 @@
+"""The `bovw` command: its subcommands, and how progress, notices and errors reach the terminal."""
+
+import io
+import logging
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import click
+
+from bovw import __version__
+from bovw.cli import data, experiments, models, system
+from bovw.runtime import progress
+from bovw.runtime.errors import BovwError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="bovw")
+def bovw() -> None:
+    """Scene recognition by bag of visual words.
+
+    Start with `bovw demo`. DATA is a folder with a folder per class, a manifest, or the name scene15.
+    """
+
+
+for _module in (data, experiments, models, system):
+    for _command in _module.COMMANDS:
+        bovw.add_command(_command)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command and exit. Bad input gives one message and status 1 or 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # names need not be valid Unicode, nor the terminal UTF-8
+        sys.stdout.reconfigure(errors="backslashreplace")
+    notices = _Notices()
+    progress.log.addHandler(notices)
+    progress.log.setLevel(logging.INFO)
+    try:
+        with progress.displayed(_bar if sys.stderr.isatty() else None):
+            bovw.main(arguments, prog_name="bovw")
+    except (BovwError, OSError) as error:
+        sys.exit(f"Error: {error}")
+    except MemoryError:
+        sys.exit("Error: out of memory. Use fewer words, cells, images or --jobs.")
+    finally:
+        progress.log.removeHandler(notices)
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm
+
+        tqdm.write(record.getMessage(), sys.stderr)
+
+
+@contextmanager
+def _bar(name: str, total: int | None) -> Iterator[progress.Advance]:
+    from tqdm import tqdm
+
+    with tqdm(desc=name, total=total, leave=False, unit="", dynamic_ncols=True) as bar:
+        yield bar.update

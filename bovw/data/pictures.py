@@ -1,0 +1,87 @@
+"""The first pass over a job's images: every one is hashed and decoded, so bad files show before any training."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from statistics import median_low
+
+import numpy as np
+
+from bovw.data.images import ImageSource, UnreadableImage, inspect, load
+from bovw.data.listing import count
+from bovw.runtime.errors import BovwError
+from bovw.runtime.progress import log, stage
+from bovw.runtime.workers import parallel_map, slices
+
+#: The size rule never asks for more pixels than this.
+MAX_AREA = 250_000
+#: Decoded pixels are kept up to this many bytes. The other images are decoded again when needed.
+KEPT_BYTES = 320 * 2**20
+
+
+@dataclass(eq=False)
+class Picture:
+    """A readable image."""
+
+    source: ImageSource
+    digest: str
+    width: int
+    height: int
+    kept: np.ndarray | None = field(default=None, repr=False)
+
+    def pixels(self, area: int | None, colour: bool) -> np.ndarray:
+        """uint8, grey or RGB, resized to about `area` pixels, or at its own size for None."""
+        is_large = self.width * self.height > MAX_AREA
+        if area is None and is_large:
+            return load(self.source, colour=colour)
+        pixels = self.kept
+        if pixels is None or (pixels.ndim == 3) != colour:
+            pixels = load(self.source, MAX_AREA if is_large else None, colour=colour)
+        return load(pixels, area, colour=colour)
+
+
+def read_pictures(
+    sources: Sequence[ImageSource], *, colour: bool, jobs: int | None
+) -> list[Picture | UnreadableImage]:
+    """A picture for each source, or the reason why there is none. `colour` says which pixels to keep."""
+    room, lock = KEPT_BYTES, threading.Lock()
+
+    def read(source: ImageSource) -> Picture | UnreadableImage:
+        nonlocal room
+        try:
+            picture = Picture(source, *inspect(source))
+            pixels = load(
+                source, MAX_AREA if picture.width * picture.height > MAX_AREA else None, colour=colour
+            )
+        except UnreadableImage as error:
+            return UnreadableImage(*error.args)  # without the traceback, which holds the file's bytes
+        with lock:
+            room -= pixels.nbytes
+            picture.kept = pixels if room >= 0 else None
+        return picture
+
+    found: list[Picture | UnreadableImage] = []
+    parts = slices(len(sources), min(32, len(sources) // 64 + 1))
+    with stage("Reading images", len(sources)) as advance:
+        for part in parallel_map(lambda rows: [read(source) for source in sources[rows]], parts, jobs):
+            found += part
+            advance(len(part))
+    return found
+
+
+def readable(found: Sequence[Picture | UnreadableImage], *, skip: bool = False) -> dict[int, Picture]:
+    """The pictures by their index. Unreadable images are all named, in an error or, with `skip`, a warning."""
+    pictures = {index: one for index, one in enumerate(found) if isinstance(one, Picture)}
+    if problems := [f"\n  {one}" for one in found if not isinstance(one, Picture)]:
+        listed = f"{count(len(problems), 'image')} of {len(found):,} cannot be read:{''.join(problems)}"
+        if not pictures:
+            raise BovwError(listed)
+        if not skip:
+            raise BovwError(f"{listed}\nMend or remove them, or pass --skip-unreadable.")
+        log.warning(f"{listed}\nThey are skipped.")
+    return pictures
+
+
+def median_area(pictures: Sequence[Picture]) -> int:
+    """The size rule: every image is resized to the median area of the training images, at most MAX_AREA."""
+    return min(median_low(picture.width * picture.height for picture in pictures), MAX_AREA)

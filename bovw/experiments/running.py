@@ -1,0 +1,128 @@
+"""Training and testing several settings on a dataset. Every experiment goes through here."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bovw.classify.validation import Validation
+from bovw.data.dataset import Dataset
+from bovw.data.layouts import find_data
+from bovw.data.listing import count
+from bovw.experiments.protocol import Corpus, Data, Protocol, Trial
+from bovw.experiments.results import Outcome, Record, Run
+from bovw.model import pipeline
+from bovw.model.parts import needs_colour
+from bovw.model.pipeline import Model
+from bovw.model.resources import Resources
+from bovw.model.settings import Settings
+from bovw.runtime.cache import versions
+from bovw.runtime.progress import labelled, stopwatch
+
+
+class Bench:
+    """A dataset that has been read, and the means to train and test on it."""
+
+    def __init__(self, data: Data, corpus: Corpus, resources: Resources, seconds: dict[str, float]) -> None:
+        self.corpus, self.resources, self._seconds = corpus, resources, seconds
+        self._source = str((data.root if isinstance(data, Dataset) else Path(find_data(data))).resolve())
+
+    def run(
+        self, variants: Sequence[Settings], protocol: Protocol, *, keep_models: bool = False
+    ) -> list[Outcome]:
+        """An outcome for each of the `variants`, which share a seed. Every run refits everything."""
+        trials = self.corpus.trials(protocol, variants[0].seed)
+        classes = tuple(sorted(set(self.corpus.labels(trials[0].train))))
+        runs, kept = [], {}
+        for number, trial in enumerate(trials, 1):
+            with labelled(f"Run {number} of {len(trials)}: " if len(trials) > 1 else ""):
+                seeded = [replace(settings, seed=trial.seed) for settings in variants]
+                needs_models = keep_models and trial is trials[0]
+                trial_runs, models = self._run_trial(seeded, trial, classes, needs_models)
+                runs.append(trial_runs)
+                kept = models if needs_models else kept
+                del models
+        return [
+            Outcome(settings, protocol, classes, own_runs, kept.get(index))
+            for index, (settings, own_runs) in enumerate(zip(variants, zip(*runs, strict=True), strict=True))
+        ]
+
+    def record(
+        self, command: str, arguments: dict[str, Any], outcome: Outcome, notes: Sequence[str] = ()
+    ) -> Record:
+        """`outcome` is the one whose protocol and leaks are described."""
+        corpus, device, notes = self.corpus, self.resources.device, list(notes)
+        if leaks := max(run.leaks for run in outcome.runs):
+            notes.append(
+                f"{count(leaks, 'test image')} also {'is' if leaks == 1 else 'are'} in the training set, byte "
+                "for byte. `bovw data check` lists identical files."
+            )
+        if corpus.skipped:
+            notes.append(f"Skipped {count(len(corpus.skipped), 'unreadable image')}.")
+        return Record(
+            command, arguments, corpus.dataset, self._source, corpus.fingerprint,
+            corpus.describe(outcome.protocol), corpus.skipped, notes,
+            device.name, device.kernel, self.resources.jobs, versions(), self._seconds,
+        )  # fmt: skip
+
+    def _run_trial(
+        self, variants: list[Settings], trial: Trial, classes: tuple[str, ...], needs_models: bool
+    ) -> tuple[list[Run], dict[int, Model]]:
+        """Each variant's run, from the cache if it is there, and the models of those that were trained."""
+        corpus, resources = self.corpus, self.resources
+        inputs = "run", corpus.contents(trial.train), corpus.digests(trial.test), resources.device.name
+        keys = [settings.key("classifier") for settings in variants]
+        entries = {
+            index: None if needs_models else resources.cache.get(*inputs, key)
+            for index, key in enumerate(keys)
+        }
+        models = {}
+        if missing := [index for index, entry in entries.items() if entry is None]:
+            training = corpus.select(trial.train), corpus.labels(trial.train)
+            fitted = pipeline.fit(*training, [variants[index] for index in missing], resources)
+            scored = pipeline.score([model for model, _ in fitted], corpus.select(trial.test), resources)
+            for index, (model, fitting), (scores, scoring) in zip(missing, fitted, scored, strict=True):
+                facts = np.array(json.dumps([model.validation, fitting + scoring]))
+                entries[index], models[index] = {"scores": scores, "facts": facts}, model
+                resources.cache.put({"scores": scores, "facts": facts}, *inputs, keys[index])
+
+        truth = np.searchsorted(np.array(classes, object), np.array(corpus.labels(trial.test), object))
+        trained = set(corpus.digests(trial.train))
+        leaks = sum(digest in trained for digest in corpus.digests(trial.test))
+        runs = []
+        for entry in filter(None, entries.values()):
+            validation, seconds = json.loads(entry["facts"].item())
+            runs.append(Run(trial, truth, entry["scores"], Validation(*validation), seconds, leaks))
+        return runs, models
+
+
+@contextmanager
+def open_bench(
+    data: Data,
+    first: Settings,
+    *,
+    device: str = "auto",
+    jobs: int | None = None,
+    cache: bool = True,
+    skip_unreadable: bool = False,
+    fingerprint: str | None = None,
+) -> Iterator[Bench]:
+    """Read `data` for settings like `first`, and time the stages of the block."""
+    resources = Resources(device, jobs, cache)
+    with stopwatch() as seconds:
+        colour = needs_colour(first)
+        corpus = Corpus(
+            data, colour=colour, jobs=resources.jobs, skip_unreadable=skip_unreadable, expected=fingerprint
+        )
+        yield Bench(data, corpus, resources, seconds)
+
+
+def split_options(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """An experiment's keyword arguments as changes to settings, and arguments of `open_bench`."""
+    names = open_bench.__wrapped__.__kwdefaults__  # type: ignore[attr-defined]
+    changes = {name: value for name, value in options.items() if name not in names}
+    return changes, {name: value for name, value in options.items() if name in names}

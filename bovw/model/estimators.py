@@ -1,0 +1,63 @@
+"""The whole pipeline as a scikit-learn classifier."""
+
+import os
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from bovw.data.pictures import read_pictures, readable
+from bovw.model.configurable import Configurable, Scoring, as_labels, as_sources
+from bovw.model.file import load_model, save_model
+from bovw.model.parts import needs_colour
+from bovw.model.pipeline import Model, fit
+from bovw.model.prediction import score_images
+from bovw.model.settings import STAGES
+
+
+class SceneClassifier(Scoring, Configurable, stages=STAGES):
+    """Names the scene in an image: dense SIFT, a k-means vocabulary, word histograms and a linear SVM.
+
+    Images are paths or arrays: grey or RGB (not OpenCV's BGR), bytes or floats, of any sizes.
+
+    Attributes
+    ----------
+    classes_ : (classes,) array
+    model_ : Model
+        The settings, the vocabulary, the classifier's arrays and what cross-validation showed.
+
+    Examples
+    --------
+    >>> stripes = [np.tile(np.arange(64) // width % 2, (64, 1)) * 255 for width in (3, 4, 5, 6)]
+    >>> images, labels = stripes + [image.T for image in stripes], ["upright"] * 4 + ["level"] * 4
+    >>> model = SceneClassifier("baseline", words=8).fit(images, labels)
+    >>> model.predict([np.tile(np.arange(80) // 7 % 2, (80, 1)) * 255]).tolist()
+    ['upright']
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn from images `X` and their labels `y`."""
+        settings, resources, sources = self._settings(), self._resources(), as_sources(X)
+        labels = as_labels(y, len(sources))
+        pictures = readable(read_pictures(sources, colour=needs_colour(settings), jobs=resources.jobs))
+        return self._adopt(fit(list(pictures.values()), labels, [settings], resources)[0].value)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model file that `bovw.load` and `bovw predict` read."""
+        check_is_fitted(self)
+        save_model(self.model_, path)
+
+    def _adopt(self, model: Model) -> Self:
+        self.model_, self.classes_ = model, np.array(model.classes)
+        self.temperature_ = model.validation.temperature
+        return self
+
+    def _scores(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return score_images(self.model_, as_sources(X), self._resources())[1]
+
+
+def load(path: str | os.PathLike[str], *, device: str = "auto", n_jobs: int | None = None) -> SceneClassifier:
+    """A fitted `SceneClassifier` from a model file."""
+    model = load_model(path)
+    return SceneClassifier(device=device, n_jobs=n_jobs, **model.settings.used())._adopt(model)

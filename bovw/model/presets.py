@@ -1,0 +1,36 @@
+"""Named settings. Each lists what it changes in the defaults of `Settings`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from bovw.model.settings import Settings, parse
+from bovw.runtime.errors import BovwError
+
+DEFAULT = "pyramid"
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "baseline": {"step": 8, "words": 100, "cells": "1x1"},
+    "pyramid": {},
+}
+
+
+def resolve(preset: str | Settings = DEFAULT, **changes: Any) -> Settings:
+    """A preset's settings with some changed. None leaves a setting as the preset has it."""
+    return resolve_all(preset, [changes])[0]
+
+
+def resolve_all(preset: str | Settings, variants: Sequence[dict[str, Any]]) -> list[Settings]:
+    """`resolve` for each of the `variants`. A change that none of them reads is an error."""
+    if not isinstance(preset, Settings):
+        if str(preset).lower() not in PRESETS:
+            raise BovwError(f"There is no preset {preset!r}. The presets are: {', '.join(PRESETS)}.")
+        preset = Settings(**PRESETS[preset.lower()])
+    changes = [{n: parse(n, value) for n, value in one.items() if value is not None} for one in variants]
+    resolved = [replace(preset, **one) for one in changes]
+    read = {name: None for settings in resolved for name in settings.used()}
+    if unread := {name for one in changes for name in one} - read.keys():
+        raise BovwError(
+            f"With these settings nothing reads {', '.join(sorted(unread))}. They read: {', '.join(read)}."
+        )
+    return resolved

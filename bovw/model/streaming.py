@@ -1,0 +1,117 @@
+"""One pass over images for several models at once: describe, encode, use, and forget the descriptors."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from bovw.data.pictures import Picture
+from bovw.kernels.batch import DescriptorBatch
+from bovw.kernels.device import to_host
+from bovw.model.parts import Describer, Encoder, make_describer, make_encoder
+from bovw.model.resources import Resources
+from bovw.model.settings import Settings
+from bovw.runtime.arrays import Arrays
+from bovw.runtime.errors import BovwError
+from bovw.runtime.progress import stage
+from bovw.runtime.workers import parallel_map, slices
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, eq=False)
+class Embedding:
+    """All that it takes to turn an image into a vector."""
+
+    settings: Settings
+    area: int  #: the size rule's pixels an image
+    vocabularies: tuple[Arrays, ...]  #: one for each of the settings' channels
+
+
+class Stream:
+    """Embeddings learned from the same training images. Those with equal settings for a stage share its work."""
+
+    def __init__(self, embeddings: Sequence[Embedding], resources: Resources) -> None:
+        self._resources = resources
+        self._describers: dict[str, Describer] = {}
+        self._encoders: dict[str, dict[str, Encoder]] = {}  # by the describer that feeds them
+        self._routes: list[list[tuple[str, str]]] = []
+        for embedding in embeddings:
+            route = []
+            for channel, vocabulary in zip(
+                embedding.settings.channels(), embedding.vocabularies, strict=True
+            ):
+                features, encoding = f"describe {channel.key('features')}", channel.key("encoding")
+                if features not in self._describers:
+                    self._describers[features] = make_describer(channel, embedding.area, resources)
+                if encoding not in self._encoders.setdefault(features, {}):
+                    self._encoders[features][encoding] = make_encoder(channel, vocabulary, resources.device)
+                route.append((features, encoding))
+            self._routes.append(route)
+        #: The length of each embedding's vectors.
+        self.dimensions = [sum(self._encoders[f][e].dimensions for f, e in route) for route in self._routes]
+        #: For each embedding, the part of the passes' time that it would have needed alone.
+        self.seconds = [0.0] * len(embeddings)
+
+    def run(
+        self, name: str, pictures: Sequence[Picture], use: Callable[[int, np.ndarray], Result]
+    ) -> Iterator[tuple[slice, list[Result]]]:
+        """For consecutive rows of `pictures`, yield `use(index, vectors)` for each embedding."""
+        device = self._resources.device
+        # Enough vectors at once for matrix products to be efficient, in at most about 32 MB.
+        size = max(device.batch_images, min(len(pictures) // 32, 2**23 // sum(self.dimensions), 64))
+        size -= size % device.batch_images
+
+        def task(rows: slice) -> tuple[slice, list[Result], Counter[object]]:
+            clock: Counter[object] = Counter()
+            batches = [
+                self._encode(pictures[rows][part], clock)
+                for part in slices(rows.stop - rows.start, device.batch_images)
+            ]
+            results = []
+            for index, route in enumerate(self._routes):
+                channels = [np.concatenate([batch[encoding] for batch in batches]) for _, encoding in route]
+                # Channels have unit length and weigh the same, so the whole has unit length too.
+                vectors = channels[0] if len(route) == 1 else np.hstack(channels) * len(route) ** -0.5
+                results.append(_timed(clock, index, use, index, vectors))
+            return rows, results, clock
+
+        start, total = time.perf_counter(), Counter[object]()
+        with stage(name, len(pictures)) as advance:
+            for rows, results, clock in parallel_map(task, slices(len(pictures), size), self._resources.jobs):
+                total.update(clock)
+                yield rows, results
+                advance(rows.stop - rows.start)
+        seconds = (time.perf_counter() - start) / max(total.total(), 1)
+        for index, route in enumerate(self._routes):
+            self.seconds[index] += seconds * sum(total[key] for key in {index}.union(*route))
+
+    def _encode(self, pictures: Sequence[Picture], clock: Counter[object]) -> dict[str, np.ndarray]:
+        vectors = {}
+        for features, describe in self._describers.items():
+            batch = _timed(clock, features, describe, pictures)
+            for encoding, encoder in self._encoders[features].items():
+                vectors[encoding] = _timed(clock, encoding, encode, encoder, batch)
+        return vectors
+
+
+def encode(encoder: Encoder, batch: DescriptorBatch) -> np.ndarray:
+    """(images, dimensions) float32, on the host."""
+    if batch.descriptors.shape[1] != encoder.descriptor_dimensions:
+        raise BovwError(
+            f"The descriptors have {batch.descriptors.shape[1]} dimensions, but the vocabulary was learned "
+            f"from {encoder.descriptor_dimensions}. Fit it again on these."
+        )
+    return to_host(encoder(batch))
+
+
+def _timed(
+    clock: Counter[object], key: object, function: Callable[..., Result], *arguments: object
+) -> Result:
+    start = time.perf_counter_ns()
+    result = function(*arguments)
+    clock[key] += time.perf_counter_ns() - start
+    return result

@@ -1,0 +1,1 @@
+"""Results in; text, plots and HTML out. Computes no result."""

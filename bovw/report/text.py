@@ -1,0 +1,114 @@
+"""A result's headline and main table, which the terminal, the page and the notebook all show."""
+
+from typing import Any, NamedTuple
+
+from tabulate import tabulate
+
+from bovw.experiments.evaluation import Evaluation
+from bovw.experiments.reproduction import Reproduction, difference
+from bovw.experiments.results import Outcome, Result
+from bovw.experiments.sweeping import Sweep
+from bovw.model import values
+
+
+class Summary(NamedTuple):
+    title: str
+    lead: list[str]  #: sentences before the table
+    header: list[str]
+    rows: list[list[str]]
+    close: list[str]  #: sentences after it
+
+
+def summarise(result: Result) -> Summary:
+    if isinstance(result, Evaluation):
+        return _evaluation(result)
+    if isinstance(result, Sweep):
+        return _sweep(result)
+    assert isinstance(result, Reproduction)
+    return _reproduction(result)
+
+
+def as_text(result: Result) -> str:
+    summary = summarise(result)
+    alignment = ["left"] + ["right"] * (len(summary.header) - 1)
+    table = tabulate(summary.rows, summary.header, colalign=alignment, disable_numparse=True)
+    parts = [summary.title, *summary.lead], [table], summary.close, result.record.notes
+    return "\n\n".join("\n".join(part) for part in parts if part)
+
+
+def percent(share: float | None) -> str:
+    return "–" if share is None else f"{100 * share:.1f}%"
+
+
+def accuracy(outcome: Outcome) -> str:
+    return f"{percent(outcome.mean_class_accuracy)} ± {100 * outcome.spread:.1f}"
+
+
+def settings_text(settings: dict[str, Any]) -> str:
+    return ", ".join(f"{name} {values.as_text(value)}" for name, value in settings.items())
+
+
+def _images(result: Result, outcome: Outcome) -> str:
+    return (
+        f"{outcome.n_train:,} training and {outcome.n_test:,} test images in {len(outcome.classes)} classes: "
+        f"{result.record.protocol}."
+    )
+
+
+def _evaluation(result: Evaluation) -> Summary:
+    rows = [
+        [name, percent(one["precision"]), percent(one["recall"])] for name, one in result.per_class.items()
+    ]
+    close = [
+        f"Mean class accuracy {accuracy(result)} ({result.spread_meaning})",
+        f"Top-1 {percent(result.top1)}, top-5 {percent(result.top5)}, "
+        f"calibration error {percent(result.calibration_error)}",
+    ]
+    title = f"Evaluation on {result.record.dataset.name}"
+    return Summary(title, [_images(result, result)], ["class", "precision", "recall"], rows, close)
+
+
+def _sweep(result: Sweep) -> Summary:
+    rows = [
+        [
+            *map(values.as_text, point.values()),
+            percent(one.validation_accuracy),
+            accuracy(one),
+            percent(one.top5),
+            f"{one.seconds:.1f}",
+        ]
+        for point, one in zip(result.points, result.outcomes, strict=True)
+    ]
+    largest = max(result.outcomes, key=lambda outcome: outcome.n_train)
+    close = [
+        f"Validation and test are mean class accuracies; ± is the {largest.spread_meaning}. "
+        "Seconds are for one run alone."
+    ]
+    if result.recommended is not None:
+        rule = (
+            "the smallest vocabulary within noise of the best" if "words" in result.points[0] else "the best"
+        )
+        close.append(
+            f"Recommended: {settings_text(result.points[result.recommended])}, "
+            f"{rule} on held-out folds of the training images."
+        )
+    title = f"Sweep of {' and '.join(result.points[0])} on {result.record.dataset.name}"
+    header = [*result.points[0], "validation", "test", "top-5", "seconds"]
+    return Summary(title, [_images(result, largest)], header, rows, close)
+
+
+def _reproduction(result: Reproduction) -> Summary:
+    rows = []
+    for row, outcome in zip(result.table.rows, result.outcomes, strict=True):
+        gap = difference(row, outcome)
+        published = f"{' to '.join(f'{figure:g}' for figure in row.published)}%" if row.published else "–"
+        verdict = (
+            "–" if gap is None else "in range" if gap == 0 and len(row.published) > 1 else f"{100 * gap:+.1f}"
+        )
+        rows.append([row.label, published, accuracy(outcome), verdict, f"{outcome.seconds:.1f}"])
+    first = result.outcomes[0]
+    lead = [f"Source: {result.table.source}", result.table.protocol, _images(result, first)]
+    close = [f"Ours is mean class accuracy; ± is the {first.spread_meaning}. Seconds are for one run alone."]
+    return Summary(
+        result.table.title, lead, ["method", "published", "ours", "difference", "seconds"], rows, close
+    )
