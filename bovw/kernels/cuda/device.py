@@ -163,9 +163,8 @@ class _CudaPartition(Partition):
         return super().inertia() if self._inertia is None else float(self._inertia)
 
     def _map(self, task: Callable[[slice], Any], chunks: list[slice]) -> Iterator[Any]:
-        return map(
-            task, chunks
-        )  # threads would only upload more chunks at once, and leave the caller's stream
+        # Threads would only upload more chunks at once, and leave the caller's stream.
+        return map(task, chunks)
 
     def _relabel(self, points: Array, labels: Array, nearest: Array, distances: Array) -> Array:
         tally = self.device.tuned(Tally) if distances.dtype == np.int64 else None

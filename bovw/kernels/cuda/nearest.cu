@@ -53,8 +53,8 @@ __device__ __forceinline__ int squared_norm(const Quarter& quarter) {
 __device__ __forceinline__ void multiply(
     int (&top)[2], int (&bottom)[2], const Quarter& upper, const Quarter& lower, const Quarter& centre, int i
 ) {
-    asm("mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32 "
-        "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+    asm volatile("mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32 "
+                 "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
         : "+r"(top[0]), "+r"(top[1]), "+r"(bottom[0]), "+r"(bottom[1])
         : "r"(upper.quads[i]), "r"(lower.quads[i]), "r"(upper.quads[i + 1]), "r"(lower.quads[i + 1]),
           "r"(centre.quads[i]), "r"(centre.quads[i + 1]));
@@ -70,7 +70,7 @@ __device__ __forceinline__ void finish_copies() { asm volatile("cp.async.wait_al
 #else  // Turing has a quarter-size instruction and no background copies.
 
 __device__ __forceinline__ void multiply_8(int (&sums)[2], unsigned point, unsigned centre) {
-    asm("mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32 {%0,%1}, {%2}, {%3}, {%0,%1};"
+    asm volatile("mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32 {%0,%1}, {%2}, {%3}, {%0,%1};"
         : "+r"(sums[0]), "+r"(sums[1])
         : "r"(point), "r"(centre));
 }

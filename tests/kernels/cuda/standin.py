@@ -101,12 +101,14 @@ for _kind in (bool, int, float):
 class Cupy:
     """The module, for GPUs of one architecture. `edit` changes the CUDA source before it is compiled."""
 
+    __version__ = "stand-in"
+
     def __init__(self, architecture=90, *, memory=2**34, tf32=False, edit=lambda source: source):
         self.architecture, self.memory, self.tf32, self._edit = architecture, memory, tf32, edit
         self.uploads, self.downloads, self.launches = [], [], Counter()
         self.peak_bytes, self._allocations = 0, {}
         thread = threading.local()
-        stream = SimpleNamespace(record=lambda: None, wait_event=lambda event: None, synchronize=lambda: None)
+        stream = SimpleNamespace(record=lambda: None, wait_event=lambda event: None)
         self.cuda = SimpleNamespace(
             Device=lambda index: SimpleNamespace(
                 use=lambda: setattr(thread, "gpu", index), compute_capability=str(architecture)
@@ -115,11 +117,17 @@ class Cupy:
             nvrtc=SimpleNamespace(getVersion=lambda: (12, 9)),
             runtime=SimpleNamespace(
                 getDevice=lambda: getattr(thread, "gpu", 0),
+                getDeviceProperties=lambda index: {"name": b"Emulator"},
                 memGetInfo=lambda: (self.memory - self._used_bytes(), self.memory),
             ),
         )
         self.add = SimpleNamespace(at=lambda *arguments: self.apply(np.add.at, *arguments))
-        self.pool = SimpleNamespace(free_bytes=lambda: 0, get_limit=lambda: 0, used_bytes=self._used_bytes)
+        self.pool = SimpleNamespace(
+            free_all_blocks=lambda: None,
+            free_bytes=lambda: 0,
+            get_limit=lambda: 0,
+            used_bytes=self._used_bytes,
+        )
 
     def __getattr__(self, name):
         if name in DTYPES:

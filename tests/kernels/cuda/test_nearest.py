@@ -30,6 +30,11 @@ def test_ragged_sizes_give_the_exact_nearest_word(any_gpu, points, words):
     check(any_gpu, random_bytes(points), random_bytes(words, seed=1))
 
 
+def test_labels_reach_past_65536(gpu):
+    centres = random_bytes(65_547)
+    check(gpu, centres[[65_546, 65_535, 32_768, 0]], centres)
+
+
 def test_every_place_in_a_tile_can_win_for_every_lane(any_gpu):
     centres = random_bytes(131)
     check(any_gpu, centres[np.random.default_rng(0).integers(0, 131, 1024)], centres)
