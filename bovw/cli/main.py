@@ -1,5 +1,7 @@
 """The `bovw` command: its subcommands, and how progress, notices and errors reach the terminal."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -32,6 +34,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit. Bad input gives one message and status 1 or 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # names need not be valid Unicode, nor the terminal UTF-8
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Numba and scikit-learn make a million lasting objects, which take most of a second to sweep and to free.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     notices = _Notices()
     progress.log.addHandler(notices)
     progress.log.setLevel(logging.INFO)

@@ -28,13 +28,14 @@ class ImageInfo(NamedTuple):
 
 def inspect(source: ImageSource) -> ImageInfo:
     """Hash an image and read its header. Damage past the header shows only in `load`."""
-    if isinstance(source, np.ndarray):
-        decoding.check_array(source)
-        digest = hashlib.sha256(f"{source.shape} {source.dtype.str}".encode())
-        digest.update(np.ascontiguousarray(source).data)
-        return ImageInfo(digest.hexdigest(), source.shape[1], source.shape[0])
-    file = decoding.ImageFile(source)
-    return ImageInfo(hashlib.sha256(file.data).hexdigest(), file.width, file.height)
+    return _inspect(_opened(source))
+
+
+def read(source: ImageSource, max_area: int, *, colour: bool) -> tuple[ImageInfo, np.ndarray]:
+    """`inspect` and `load` from one reading of the file. Only an image over `max_area` is resized."""
+    opened = _opened(source)
+    info = _inspect(opened)
+    return info, _load(opened, max_area if info.width * info.height > max_area else None, colour)
 
 
 def load(source: ImageSource, area: int | None = None, *, colour: bool = False) -> np.ndarray:
@@ -47,13 +48,29 @@ def load(source: ImageSource, area: int | None = None, *, colour: bool = False) 
     with `array[..., ::-1]`. White is 65,535 in uint16 and 255 in other integers. In floats it is 1, or 255
     if any value reaches 2. A grey byte array that needs no change is returned itself, not copied.
     """
+    return _load(_opened(source), area, colour)
+
+
+def _opened(source: ImageSource) -> np.ndarray | decoding.ImageFile:
+    return source if isinstance(source, np.ndarray) else decoding.ImageFile(source)
+
+
+def _inspect(source: np.ndarray | decoding.ImageFile) -> ImageInfo:
+    if isinstance(source, np.ndarray):
+        decoding.check_array(source)
+        digest = hashlib.sha256(f"{source.shape} {source.dtype.str}".encode())
+        digest.update(np.ascontiguousarray(source).data)
+        return ImageInfo(digest.hexdigest(), source.shape[1], source.shape[0])
+    return ImageInfo(hashlib.sha256(source.data).hexdigest(), source.width, source.height)
+
+
+def _load(source: np.ndarray | decoding.ImageFile, area: int | None, colour: bool) -> np.ndarray:
     if isinstance(source, np.ndarray):
         pixels = decoding.decode_array(source, colour)
         size = size_for_area(pixels.shape[1], pixels.shape[0], area)
     else:
-        file = decoding.ImageFile(source)
-        size = size_for_area(file.width, file.height, area)
-        pixels = file.decode(size, colour)
+        size = size_for_area(source.width, source.height, area)
+        pixels = source.decode(size, colour)
     if not (pixels.flags.c_contiguous and pixels.flags.writeable):
         pixels = pixels.copy()
     return pixels if size == (pixels.shape[1], pixels.shape[0]) else resize(pixels, size)
@@ -68,10 +85,10 @@ def size_for_area(width: int, height: int, area: int | None) -> tuple[int, int]:
 
 
 def resize(pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """Resize to (width, height), averaging over areas when shrinking and bilinearly when enlarging."""
+    """Resize to (width, height), bilinearly, or to under half the pixels by averaging over areas."""
     import cv2
 
-    shrinks = size[0] * size[1] < pixels.shape[0] * pixels.shape[1]
+    shrinks = 2 * size[0] * size[1] < pixels.shape[0] * pixels.shape[1]
     with _opencv_on_one_thread:
         return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
 

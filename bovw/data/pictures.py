@@ -7,7 +7,8 @@ from statistics import median_low
 
 import numpy as np
 
-from bovw.data.images import ImageSource, UnreadableImage, inspect, load
+from bovw.data import images
+from bovw.data.images import ImageSource, UnreadableImage, load
 from bovw.data.listing import count
 from bovw.runtime.errors import BovwError
 from bovw.runtime.progress import log, stage
@@ -44,21 +45,23 @@ def read_pictures(
     sources: Sequence[ImageSource], *, colour: bool, jobs: int | None
 ) -> list[Picture | UnreadableImage]:
     """A picture for each source, or the reason why there is none. `colour` says which pixels to keep."""
-    room, lock = KEPT_BYTES, threading.Lock()
+    # One large block is many times quicker for the system to hand out than thousands of small ones.
+    store = np.empty(min(KEPT_BYTES, len(sources) * 3 * MAX_AREA), np.uint8)
+    used, lock = 0, threading.Lock()
 
     def read(source: ImageSource) -> Picture | UnreadableImage:
-        nonlocal room
+        nonlocal used
         try:
-            picture = Picture(source, *inspect(source))
-            pixels = load(
-                source, MAX_AREA if picture.width * picture.height > MAX_AREA else None, colour=colour
-            )
+            info, pixels = images.read(source, MAX_AREA, colour=colour)
         except UnreadableImage as error:
             return UnreadableImage(*error.args)  # without the traceback, which holds the file's bytes
         with lock:
-            room -= pixels.nbytes
-            picture.kept = pixels if room >= 0 else None
-        return picture
+            start, used = used, used + pixels.size
+        if start + pixels.size > len(store):
+            return Picture(source, *info)
+        kept = store[start : start + pixels.size].reshape(pixels.shape)
+        kept[:] = pixels
+        return Picture(source, *info, kept)
 
     found: list[Picture | UnreadableImage] = []
     parts = slices(len(sources), min(32, len(sources) // 64 + 1))

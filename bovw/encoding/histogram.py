@@ -33,6 +33,15 @@ class Histogram:
         return xp.sqrt(vectors, out=vectors) if self.roots else vectors
 
     def count(self, batch: DescriptorBatch) -> list[Array]:
-        """(images, cells, words) for each grid."""
+        """Each grid's counts: by image, then cell, then word. Cells made of finer ones are their sums."""
         labels, _ = self.quantize(batch.descriptors)
-        return [self.device.count_words(batch, labels, len(self.centres), *grid) for grid in self.grids]
+        words, (rows, columns) = len(self.centres), self.grids[-1]
+        finest = self.device.count_words(batch, labels, words, rows, columns)
+        return [
+            self.device.count_words(batch, labels, words, r, c)
+            if rows % r or columns % c
+            else finest.reshape(len(batch), r, rows // r, c, columns // c, words).sum(
+                axis=(2, 4), dtype=np.int32
+            )
+            for r, c in self.grids[:-1]
+        ] + [finest]

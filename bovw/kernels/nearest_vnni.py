@@ -155,7 +155,11 @@ def _search(
             candidates[position] = candidates[count - 1]
 
         best, winner = fill(_LOWEST, 64), fill(int32(0), 64)
-        upcoming = (block + 1) * block_size
+        # The next block is fetched at an even pace, so that memory works while we multiply.
+        upcoming, pace = (
+            (block + 1) * block_size,
+            min(block_size * _TILE // (count * centres.shape[1]) + 1, 16),
+        )
         for at in range(0, count, _TILE):
             i, j, k = uint32(candidates[at]), uint32(candidates[at + 1]), uint32(candidates[at + 2])
             m, n, o = uint32(candidates[at + 3]), uint32(candidates[at + 4]), uint32(candidates[at + 5])
@@ -163,12 +167,12 @@ def _search(
             c, d = fill(int32(-(norms[k] >> 1)), 64), fill(int32(-(norms[m] >> 1)), 64)
             e, f = fill(int32(-(norms[n] >> 1)), 64), fill(int32(-(norms[o] >> 1)), 64)
             for quad in range(centres.shape[1]):
-                prefetch(blocks, min(upcoming + quad * 16, (block + 2) * block_size))  # the next block
+                prefetch(blocks, upcoming)
+                upcoming += pace
                 x = _quad(blocks, block, quad)
                 a, b = dot_bytes(a, x, centres[i, quad]), dot_bytes(b, x, centres[j, quad])
                 c, d = dot_bytes(c, x, centres[k, quad]), dot_bytes(d, x, centres[m, quad])
                 e, f = dot_bytes(e, x, centres[n, quad]), dot_bytes(f, x, centres[o, quad])
-            upcoming += centres.shape[1] * 16
             winner, best = where(a > best, i, winner), maximum(a, best)
             winner, best = where(b > best, j, winner), maximum(b, best)
             winner, best = where(c > best, k, winner), maximum(c, best)

@@ -43,12 +43,13 @@ def describe(image: np.ndarray, step: int, bin_size: int, root: bool, out: np.nd
     width = image.shape[1]
     columns, first_cells = _cell_columns(width, step, bin_size)
     dx, dy = np.zeros((2, width + -width % 16), np.float32)
-    votes = np.zeros((width + 2 * bin_size) * 8, np.float32)
+    # Pixel 0's votes, after bin_size − 1 copies of them, start on a cache line.
+    votes = aligned_empty(((width + 2 * bin_size + 1) * 8,), np.float32)[(bin_size - 1) % 2 * 8 :]
     # Rings have a power of two of rows, so that a mask finds a row's place.
     across = aligned_empty((1 << (2 * bin_size - 2).bit_length(), len(columns) * 8), np.float32)
     cells = aligned_empty((1 << (3 * bin_size).bit_length(), len(columns) * 8), np.float32)
     geometry = columns, first_cells, triangle_weights(bin_size), window_weights(bin_size)
-    _describe(image, step, bin_size, root, *geometry, dx, dy, votes, across, cells, out)
+    _describe(np.ascontiguousarray(image), step, bin_size, root, *geometry, dx, dy, votes, across, cells, out)
 
 
 @lru_cache(maxsize=256)

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numba import float32, float64, int32, int64, intp, uint8
+from numba import float32, float64, int32, int64, intp, uint8, uint32
 
 from bovw.kernels.jit import given, kernel
 
@@ -12,13 +12,15 @@ def _move_points(points: Any, old: Any, new: Any, sums: Any, counts: Any) -> Non
     for point in range(len(points)):
         source, target = old[point], new[point]
         if source != target:
+            # With no sign to test in the loops below, they run on vectors.
+            to, away = uint32(target), uint32(source)
             counts[target] += 1
             for dimension in range(points.shape[1]):
-                sums[target, dimension] += points[point, dimension]
+                sums[to, dimension] += points[point, dimension]
             if source >= 0:
                 counts[source] -= 1
                 for dimension in range(points.shape[1]):
-                    sums[source, dimension] -= points[point, dimension]
+                    sums[away, dimension] -= points[point, dimension]
 
 
 #: The kernel for each dtype of points.

@@ -1,6 +1,7 @@
 """The base of the scikit-learn estimators whose parameters are settings."""
 
 import inspect
+import os
 import textwrap
 from typing import Any, ClassVar
 
@@ -98,7 +99,7 @@ def as_sources(images: Any) -> list[ImageSource]:
     """Images from a list, an array of paths, a stack of arrays or a column of a table."""
     is_pixels = isinstance(images, np.ndarray) and images.dtype.kind in "buif"
     is_one = is_pixels and (images.ndim < 3 or (images.ndim == 3 and images.shape[2] <= 4))
-    if is_one or isinstance(images, ImageSource) and not isinstance(images, np.ndarray):  # noqa: RUF021
+    if is_one or isinstance(images, str | os.PathLike):
         raise BovwError(
             "Give a list of images, even for one: [image]. An image is a path or a 2-D or 3-D array."
         )

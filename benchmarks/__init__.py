@@ -1,0 +1,1 @@
+"""Timings against peers. Run each from the checkout, as `python -m benchmarks.NAME`, on an idle machine."""
