@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 
 def use_best_blas() -> None:
-    """Call before importing NumPy. faiss's OpenBLAS does not know recent processors and picks a slow kernel."""
+    """Call before importing NumPy. faiss's OpenBLAS picks a slow kernel on recent processors."""
     os.environ.pop("OPENBLAS_L2_SIZE", None)
     if "NUMBA_CPU_NAME" not in os.environ and "avx512f" in Path("/proc/cpuinfo").read_text():
         os.environ["OPENBLAS_CORETYPE"] = "SkylakeX"

@@ -1,4 +1,4 @@
-"""The first pass over a job's images: every one is hashed and decoded, so bad files show before any training."""
+"""The first pass over a job's images. Each is hashed and decoded, so bad files show before any training."""
 
 import threading
 from collections.abc import Sequence
@@ -73,7 +73,7 @@ def read_pictures(
 
 
 def readable(found: Sequence[Picture | UnreadableImage], *, skip: bool = False) -> dict[int, Picture]:
-    """The pictures by their index. Unreadable images are all named, in an error or, with `skip`, a warning."""
+    """The pictures by their index. All others are named in one error or, with `skip`, in a warning."""
     pictures = {index: one for index, one in enumerate(found) if isinstance(one, Picture)}
     if problems := [f"\n  {one}" for one in found if not isinstance(one, Picture)]:
         listed = f"{count(len(problems), 'image')} of {len(found):,} cannot be read:{''.join(problems)}"

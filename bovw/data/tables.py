@@ -25,13 +25,18 @@ def format_csv(header: Sequence[object], rows: Iterable[Sequence[object]]) -> st
     return "".join(lines)
 
 
+def encode_csv(header: Sequence[object], rows: Iterable[Sequence[object]]) -> bytes:
+    """`format_csv` in UTF-8, with a byte-order mark for Excel unless it is ASCII."""
+    text = format_csv(header, rows)
+    return text.encode("ascii" if text.isascii() else "utf-8-sig", "backslashreplace")
+
+
 def write_csv(
     path: str | os.PathLike[str], header: Sequence[object], rows: Iterable[Sequence[object]]
 ) -> None:
-    """Write `format_csv` atomically in UTF-8, with a byte-order mark for Excel unless it is ASCII."""
-    text = format_csv(header, rows)
+    """Write `encode_csv` atomically."""
     with atomic_write(path) as file:
-        file.write(text.encode("ascii" if text.isascii() else "utf-8-sig", "backslashreplace"))
+        file.write(encode_csv(header, rows))
 
 
 def unprotect(cell: str) -> str:

@@ -1,13 +1,15 @@
 """The bag of words: count how often each word is the nearest one, in each cell.
 
-Counts are divided by the image's number of descriptors and weighted by grid, so a vector adds up to 1. Its
-square roots then have unit length, and their dot product is the Hellinger kernel, under which one word
-repeated many times (sky, a carpet) no longer drowns the rest.
+Counts are divided by the image's total and weighted by grid, so a vector adds up to 1. Its square roots then
+have unit length, and their dot product is the Hellinger kernel, under which one word repeated many times
+(sky, a carpet) no longer drowns the rest.
 """
+
+from typing import Any
 
 import numpy as np
 
-from bovw.encoding.cells import Grids, count_cells, pyramid_weights
+from bovw.encoding.cells import Grids, count_cells, pool, pyramid_weights
 from bovw.kernels.batch import Array, DescriptorBatch
 from bovw.kernels.device import Device
 
@@ -23,25 +25,17 @@ class Histogram:
 
     def __call__(self, batch: DescriptorBatch) -> Array:
         """(images, dimensions) float32."""
-        xp = self.device.xp
-        shares = xp.asarray(1 / np.maximum(np.diff(batch.starts), 1).astype(np.float32)[:, None])
-        parts = [
-            counts.reshape(len(batch), -1).astype(np.float32) * (weight * shares)
-            for counts, weight in zip(self.count(batch), pyramid_weights(self.grids), strict=True)
-        ]
-        vectors = xp.concatenate(parts, axis=1)
-        return xp.sqrt(vectors, out=vectors) if self.roots else vectors
-
-    def count(self, batch: DescriptorBatch) -> list[Array]:
-        """Each grid's counts: by image, then cell, then word. Cells made of finer ones are their sums."""
         labels, _ = self.quantize(batch.descriptors)
-        words, (rows, columns) = len(self.centres), self.grids[-1]
-        finest = self.device.count_words(batch, labels, words, rows, columns)
-        return [
-            self.device.count_words(batch, labels, words, r, c)
-            if rows % r or columns % c
-            else finest.reshape(len(batch), r, rows // r, c, columns // c, words).sum(
-                axis=(2, 4), dtype=np.int32
-            )
-            for r, c in self.grids[:-1]
-        ] + [finest]
+        counts = pool(
+            self.grids, lambda *grid: self.device.count_words(batch, labels, len(self.centres), *grid)
+        )
+        return as_pyramid(self.device.xp, counts, self.grids, roots=self.roots)
+
+
+def as_pyramid(xp: Any, counts: list[Array], grids: Grids, *, roots: bool) -> Array:
+    """Each grid's counts, (images, cells, words), as one vector an image."""
+    flat = [grid.reshape(len(grid), -1).astype(np.float32) for grid in counts]
+    shares = 1 / xp.maximum(flat[0].sum(axis=1, keepdims=True), np.float32(1))
+    weighted = [grid * (weight * shares) for grid, weight in zip(flat, pyramid_weights(grids), strict=True)]
+    vectors = xp.concatenate(weighted, axis=1)
+    return xp.sqrt(vectors, out=vectors) if roots else vectors

@@ -98,7 +98,7 @@ class Corpus:
         for trial in trials:
             if untrained := sorted(classes - set(self.labels(trial.train))):
                 raise BovwError(
-                    f"There is no training image of {some(untrained)}. Add some, or use --splits to split anew."
+                    f"There is no training image of {some(untrained)}. Add some, or use --splits."
                 )
             if not len(trial.test):
                 raise BovwError("There is no readable test image. Add some, or use --splits to split anew.")
@@ -147,7 +147,7 @@ class Corpus:
             f"{label!r} has {len(found):,}" for label, found in members.items() if len(found) < per_class
         ]:
             raise BovwError(
-                f"Cannot train on {per_class:,} images a class: in the dataset's training split, {some(short)}. "
-                "Ask for fewer, or use --splits to draw from all the images."
+                f"Cannot train on {per_class:,} images a class: in the dataset's training split, "
+                f"{some(short)}. Ask for fewer, or use --splits to draw from all the images."
             )
         return self._in_order(np.concatenate([found[:per_class] for found in members.values()]))

@@ -34,7 +34,7 @@ def repeat(results: str | os.PathLike[str], data: Data | None = None, **running:
             raise ValueError(recorded["format"])
         if recorded["version"] > VERSION:
             raise BovwError(
-                f"it has results format {recorded['version']}, and this bovw reads up to {VERSION}. Upgrade bovw."
+                f"its format, {recorded['version']}, is newer than this bovw's {VERSION}. Upgrade bovw."
             )
         experiment, names = _EXPERIMENTS[recorded["command"]]
         arguments = {name: recorded["arguments"][name] for name in names.split()}

@@ -120,7 +120,8 @@ class Outcome:
         )
 
     def summary(self) -> dict[str, Any]:
-        names = "mean_class_accuracy std ci95 top1 top5 calibration_error validation_accuracy n_train n_test seconds"
+        names = "mean_class_accuracy std ci95 top1 top5 calibration_error validation_accuracy"
+        names += " n_train n_test seconds"
         runs = [
             {
                 "seed": run.trial.seed,

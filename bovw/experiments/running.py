@@ -37,7 +37,8 @@ class Bench:
         """An outcome for each of the `variants`, which share a seed. Every run refits everything."""
         trials = self.corpus.trials(protocol, variants[0].seed)
         classes = tuple(sorted(set(self.corpus.labels(trials[0].train))))
-        runs, kept = [], {}
+        runs: list[list[Run]] = []
+        kept: dict[int, Model] = {}
         for number, trial in enumerate(trials, 1):
             with labelled(f"Run {number} of {len(trials)}: " if len(trials) > 1 else ""):
                 seeded = [replace(settings, seed=trial.seed) for settings in variants]
@@ -58,8 +59,8 @@ class Bench:
         corpus, device, notes = self.corpus, self.resources.device, list(notes)
         if leaks := max(run.leaks for run in outcome.runs):
             notes.append(
-                f"{count(leaks, 'test image')} also {'is' if leaks == 1 else 'are'} in the training set, byte "
-                "for byte. `bovw data check` lists identical files."
+                f"{count(leaks, 'test image')} leaked: the same file is among the training images. "
+                "`bovw data check` lists identical files."
             )
         if corpus.skipped:
             notes.append(f"Skipped {count(len(corpus.skipped), 'unreadable image')}.")

@@ -27,7 +27,7 @@ def train(data: Data, preset: str = presets.DEFAULT, *, all_images: bool = False
     if dataset.splits and not all_images:
         rows = dataset.splits[0].train.tolist()
         log.info(
-            f"Training on the {len(rows):,} training images of {len(dataset.paths):,}; --all-images takes all."
+            f"Using the {len(rows):,} training images of {len(dataset.paths):,}; --all-images takes all."
         )
         paths, labels = tuple(dataset.paths[row] for row in rows), tuple(dataset.labels[row] for row in rows)
         dataset = replace(dataset, paths=paths, labels=labels, splits=())

@@ -33,3 +33,8 @@ def from_batch(batch: DescriptorBatch) -> list[Features]:
         Features(descriptors[span], xy[span], (int(width), int(height)))
         for span, (width, height) in zip(batch.spans(), batch.sizes, strict=True)
     ]
+
+
+def whole_image(descriptor: np.ndarray, size: tuple[int, ...]) -> Features:
+    """One descriptor for the whole of an image of this width and height."""
+    return Features(descriptor[None], (np.array([size], np.float32) - 1) / 2, (size[0], size[1]))

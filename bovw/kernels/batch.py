@@ -22,6 +22,14 @@ class DescriptorBatch:
     def __len__(self) -> int:
         return len(self.sizes)
 
+    def image(self, index: int) -> "DescriptorBatch":
+        """A batch of that image alone."""
+        start, stop = self.starts[index : index + 2].tolist()
+        starts = np.array([0, stop - start], np.int64)
+        return DescriptorBatch(
+            self.descriptors[start:stop], self.xy[start:stop], starts, self.sizes[index, None]
+        )
+
     def spans(self) -> list[slice]:
         """Each image's rows."""
         return [slice(start, stop) for start, stop in pairwise(self.starts.tolist())]

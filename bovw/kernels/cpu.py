@@ -1,11 +1,11 @@
 """The CPU as a device."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from bovw.kernels import nearest_vnni, sift_cpu, tally_cpu
+from bovw.kernels import additive_cpu, nearest_vnni, sift_cpu, soft_cpu, tally_cpu
 from bovw.kernels.batch import Array, DescriptorBatch
 from bovw.kernels.device import Device, Quantize
 from bovw.kernels.jit import target_has
@@ -65,6 +65,12 @@ class Cpu(Device):
         scratch = np.empty(len(labels), np.int32)
         tally_cpu.count_words(labels, batch.xy, batch.starts, batch.sizes, rows, columns, scratch, counts)
         return counts
+
+    def soft_sums(self, costs: Array, values: Array, cells: Array, sums: Array) -> float:
+        return soft_cpu.soft_sums(costs, values, cells, sums)
+
+    def additive_kernel(self, right: Array, *, chi2: bool) -> Callable[[Array], Array]:
+        return additive_cpu.AdditiveKernel(right, chi2)
 
     def _fuses(self, dtype: Any, dimensions: int) -> bool:
         return self.has_vnni and dtype == np.uint8 and dimensions <= nearest_vnni.MAX_DIMENSIONS

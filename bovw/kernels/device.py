@@ -68,6 +68,14 @@ class Device(ABC):
         """See `portable.count_words`."""
         return portable.count_words(self.xp, batch, labels, words, rows, columns)
 
+    def soft_sums(self, costs: Array, values: Array, cells: Array, sums: Array) -> float:
+        """See `portable.soft_sums`."""
+        return portable.soft_sums(self.xp, costs, values, cells, sums)
+
+    def additive_kernel(self, right: Array, *, chi2: bool) -> Callable[[Array], Array]:
+        """Prepare `right` for `portable.additive_kernel`, and return that as a function of `left`."""
+        return lambda left: portable.additive_kernel(self.xp, left, right, chi2, self.block)
+
 
 def is_on_gpu(array: object) -> bool:
     """Whether this is a CuPy array. Does not import CuPy."""

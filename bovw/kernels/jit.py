@@ -14,7 +14,12 @@ from numba.core.registry import cpu_target
 from bovw.runtime.progress import log
 
 # Fused multiply-add only: reordering sums would let the compiler version change the bytes.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"contract"},
+    "no_cfunc_wrapper": True,
+}
 _lock = threading.Lock()
 
 #: Decorates a function that only kernels in the same file call.

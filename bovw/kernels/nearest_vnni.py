@@ -134,7 +134,7 @@ def _search(
     blocks: Any, centres: Any, norms: Any, order: Any,
     slack: Any, drift: Any, candidates: Any, scratch: Any, labels: Any, distances: Any,
 ) -> None:  # fmt: skip
-    """`scratch` has a row for the block's labels, one for its distances, and one for each candidate's scores."""
+    """`scratch` has rows for a block's labels, its distances, and each candidate's scores."""
     pruning, block_size = len(slack) > 0, blocks.shape[2] * BLOCK
     for block in range(len(blocks)):
         first, last = block * BLOCK, min((block + 1) * BLOCK, len(labels))

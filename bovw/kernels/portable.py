@@ -12,6 +12,8 @@ from bovw.runtime.workers import slices
 _EXACT_DIMENSIONS = 128
 #: The cost of rounding is added up in whole 65,536ths, so that every device reaches the same total.
 COST_SCALE = 2**16
+#: A word with under e⁻¹⁴, about a millionth, of the best word's share is dropped, as in VLFeat.
+SOFT_REACH = 14.0
 
 
 class Quantizer:
@@ -122,3 +124,31 @@ def count_words(xp: Any, batch: DescriptorBatch, labels: Array, words: int, rows
             cells = locate_cells(xp, batch.xy[span], batch.sizes[image], rows, columns)
             counts[image] = xp.bincount(cells * words + labels[span], minlength=counts.shape[1])
     return counts.reshape(len(batch), rows * columns, words)
+
+
+def soft_sums(xp: Any, costs: Array, values: Array, cells: Array, sums: Array) -> float:
+    """Share each row of `values`, (n, d), among k words by softmax(−costs), and add it to its cell's sums.
+
+    `costs` is (n, k) and `sums` is (cells, k, d), all float32. Words whose cost is more than SOFT_REACH
+    above the least get nothing. Returns the total over the rows of log Σ exp(−cost).
+    """
+    lowest = costs.min(axis=1, keepdims=True)
+    gaps = xp.minimum(costs - lowest, 2 * SOFT_REACH)  # exp is slow where it underflows
+    shares = xp.exp(-gaps) * (gaps < SOFT_REACH)
+    totals = shares.sum(axis=1, keepdims=True)
+    shares /= totals
+    for cell in xp.unique(cells).tolist():
+        members = xp.flatnonzero(cells == cell)
+        sums[cell] += shares[members].T @ values[members]
+    return float((xp.log(totals) - lowest).sum(dtype=xp.float64))
+
+
+def additive_kernel(xp: Any, left: Array, right: Array, chi2: bool, block: int) -> Array:
+    """(m, n) float32: Σ min(x, y), or with `chi2` Σ 2xy / (x + y), between rows that are not negative."""
+    out = xp.empty((len(left), len(right)), xp.float32)
+    for columns in slices(len(right), max(1, block // right.shape[1])):
+        for rows in slices(len(left), max(1, block // right[columns].size)):
+            x, y = left[rows, None], right[None, columns]
+            terms = 2 * x * y / xp.maximum(x + y, 1e-30) if chi2 else xp.minimum(x, y)
+            out[rows, columns] = terms.sum(axis=2)
+    return out

@@ -34,7 +34,7 @@ class Configurable(BaseEstimator):
     cache: bool
 
     def __init_subclass__(cls, stages: tuple[str, ...] = (), **options: Any) -> None:
-        """Derive the constructor's signature, which scikit-learn reads, and its docs from the declarations."""
+        """Derive the constructor, whose signature scikit-learn reads, and its docs from the settings."""
         if stages:
             described = {name: (None, DECLARATIONS[name].help) for name in names_of(stages)} | _SHARED
             cls._defaults = {name: default for name, (default, _) in described.items()}
@@ -44,7 +44,7 @@ class Configurable(BaseEstimator):
                     raise TypeError(
                         f"{cls.__name__} has no parameter {min(unknown)!r}; it has {', '.join(described)}"
                     )
-                vars(self).update(self._defaults | given, preset=preset)
+                self.__dict__.update(self._defaults | given, preset=preset)
 
             keyword = inspect.Parameter.KEYWORD_ONLY
             parameters = [*inspect.signature(__init__).parameters.values()][:2]
@@ -52,7 +52,7 @@ class Configurable(BaseEstimator):
                 inspect.Parameter(name, keyword, default=value) for name, value in cls._defaults.items()
             ]
             __init__.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-            cls.__init__ = __init__  # type: ignore[method-assign]
+            cls.__init__ = __init__  # type: ignore[method-assign, assignment]
             lines = [
                 f"{name}\n{textwrap.indent(textwrap.fill(text), '    ')}"
                 for name, (_, text) in described.items()

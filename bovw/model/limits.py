@@ -1,12 +1,17 @@
 """What a job will need, so that one which cannot fit is refused before it starts."""
 
-from bovw.encoding.cells import count_cells
+from bovw.classify.transforms import MAP_WIDTH
+from bovw.encoding import llc
+from bovw.model.parts import count_dimensions
 from bovw.model.settings import Settings
+from bovw.runtime.arrays import MAX_FILE_BYTES
 from bovw.runtime.errors import BovwError
 from bovw.vocabulary.words import check_enough
 
 MAX_DIMENSIONS = 2**21
 MAX_VECTOR_BYTES = 8 * 2**30
+#: The Gram matrix of this many images takes 800 MB.
+MAX_GRAM_IMAGES = 10_000
 #: Histograms longer than this are mostly zeros, since an image has only some thousands of descriptors.
 _SPARSE_DIMENSIONS = 2**15
 
@@ -16,27 +21,56 @@ def check_job(settings: Settings, images: int, classes: int) -> None:
     if classes < 2:
         raise BovwError(f"Training needs at least two classes; the images have {classes}.")
     for channel in settings.channels():
-        check_enough(images * channel.samples, channel.words)
-        check_vectors(settings, images, channel.words * count_cells(channel.cells))
+        if channel.has_words:
+            check_enough(images * channel.samples, channel.words)
+            if channel.encoder == "llc" and channel.words > llc.MAX_WORDS:
+                raise BovwError(
+                    f"The llc encoder takes up to {llc.MAX_WORDS:,} words; got {channel.words:,}."
+                )
+        if settings.is_additive and not channel.is_histogram:
+            raise BovwError(
+                f"The {settings.classifier} kernel is for histograms, but these vectors can be negative. "
+                "Use the classifier linear or rbf."
+            )
+    dimensions = sum(map(count_dimensions, settings.channels()))
+    check_classifier(settings, images, dimensions)
+    stored = classes * (MAP_WIDTH if settings.is_mapped else 1) if _is_linear(settings) else images
+    _check_bytes("The model", 4 * stored * dimensions, MAX_FILE_BYTES)
 
 
-def check_vectors(settings: Settings, images: int, dimensions: int) -> None:
+def check_classifier(settings: Settings, images: int, dimensions: int) -> None:
     if dimensions > MAX_DIMENSIONS:
         raise BovwError(
             f"Vectors of {dimensions:,} dimensions are over the limit of {MAX_DIMENSIONS:,}. "
             "Use fewer words or cells."
         )
-    if (size := vector_bytes(settings, images, dimensions)) > MAX_VECTOR_BYTES:
+    if images > MAX_GRAM_IMAGES and not _is_linear(settings):
         raise BovwError(
-            f"{images:,} training vectors of {dimensions:,} dimensions take {size / 2**30:.1f} GB, over the "
-            f"limit of {MAX_VECTOR_BYTES >> 30} GB. Use fewer words, cells or images."
+            f"The {settings.classifier} classifier compares all pairs of training images, of which it takes "
+            f"{MAX_GRAM_IMAGES:,}; got {images:,}. Use linear, or intersection or chi2 with a feature map."
         )
+    dense = 4 * images * dimensions * (MAP_WIDTH if settings.is_mapped else 1)
+    size = vector_bytes(settings, images, dimensions) if settings.is_plain_linear else dense
+    _check_bytes(f"{images:,} training vectors of {dimensions:,} dimensions", size, MAX_VECTOR_BYTES)
 
 
 def is_sparse(settings: Settings, dimensions: int) -> bool:
-    return dimensions > _SPARSE_DIMENSIONS
+    channels = settings.channels()
+    return dimensions > _SPARSE_DIMENSIONS and all(c.has_words and c.encoder == "histogram" for c in channels)
 
 
 def vector_bytes(settings: Settings, images: int, dimensions: int) -> int:
-    """The size of the training vectors. For sparse ones it is an estimate."""
+    """The size of the training vectors as they are gathered. For sparse ones it is an estimate."""
     return 4 * images * (_SPARSE_DIMENSIONS if is_sparse(settings, dimensions) else dimensions)
+
+
+def _is_linear(settings: Settings) -> bool:
+    return settings.classifier == "linear" or settings.is_mapped
+
+
+def _check_bytes(what: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise BovwError(
+            f"{what} would take {size / 2**30:.1f} GB, over the limit of {limit >> 30} GB. "
+            "Use fewer words, cells or images."
+        )

@@ -3,17 +3,34 @@
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
+import numpy as np
+
 from bovw.data.pictures import Picture
+from bovw.encoding.cells import count_cells
+from bovw.encoding.direct import Counts, Whole
+from bovw.encoding.fisher import Fisher, project
 from bovw.encoding.histogram import Histogram
+from bovw.encoding.llc import Llc
+from bovw.encoding.soft import SoftHistogram
+from bovw.encoding.vlad import Vlad
+from bovw.features import edges, tiny
+from bovw.features.local import to_batch
+from bovw.features.opponent import opponent_sift
 from bovw.kernels.batch import Array, DescriptorBatch
 from bovw.kernels.device import Device
+from bovw.kernels.gaussians import Mixture
 from bovw.model.resources import Resources
 from bovw.model.settings import Settings
 from bovw.runtime.arrays import Arrays, expect
+from bovw.runtime.errors import BovwError
+from bovw.vocabulary.mixture import improve_mixture, start_mixture
+from bovw.vocabulary.projection import learn_projection
 from bovw.vocabulary.sampling import Sample
-from bovw.vocabulary.words import learn_words
+from bovw.vocabulary.words import check_enough, learn_words, word_variance
 
 Describer = Callable[[Sequence[Picture]], DescriptorBatch]
+
+_DESCRIPTOR_DIMENSIONS = {"sift": 128, "opponent-sift": 384, "edges": edges.CHANNELS, "tiny": tiny.SIDE**2}
 
 
 class Encoder(Protocol):
@@ -25,34 +42,85 @@ class Encoder(Protocol):
 
 
 def needs_colour(settings: Settings) -> bool:
-    return False
+    return settings.features == "opponent-sift"
 
 
 def make_describer(settings: Settings, area: int, resources: Resources) -> Describer:
     """Pictures to descriptors. `area` is the size rule's."""
     device, size = resources.device, area if settings.resize else None
 
-    def describe(pictures: Sequence[Picture]) -> DescriptorBatch:
-        images = [picture.pixels(size, needs_colour(settings)) for picture in pictures]
+    def sift(images: Sequence[np.ndarray]) -> DescriptorBatch:
         return device.dense_sift(images, settings.step, settings.bin_sizes, settings.root_sift)
 
-    return describe
+    describers: dict[str, Callable[[Sequence[np.ndarray]], DescriptorBatch]] = {
+        "sift": sift,
+        "opponent-sift": lambda images: opponent_sift(device, images, sift),
+        "edges": lambda images: to_batch([edges.edge_points(image) for image in images], device),
+        "tiny": lambda images: to_batch([tiny.tiny_image(image) for image in images], device),
+    }
+    describe, colour = describers[settings.features], needs_colour(settings)
+    return lambda pictures: describe([picture.pixels(size, colour) for picture in pictures])
 
 
 def learn_vocabulary(settings: Settings, sample: Sample, resources: Resources) -> Arrays:
     """Whatever the encoder needs to know about the training descriptors."""
+    (descriptors, positions), device, jobs = sample, resources.device, resources.jobs
+    check_enough(len(descriptors), settings.words)
+    if settings.encoder == "fisher":
+        projection = learn_projection(descriptors, settings.pca)
+        points = project(np, descriptors, positions, projection)
+        start = start_mixture(points, settings.words, seed=settings.seed, device=device, jobs=jobs)
+        mixture = improve_mixture(points, start, iterations=settings.iterations, device=device, jobs=jobs)
+        return projection | mixture._asdict()
     centres = learn_words(
-        sample.descriptors,
+        descriptors,
         settings.words,
         iterations=settings.iterations,
         seed=settings.seed,
-        device=resources.device,
-        jobs=resources.jobs,
+        device=device,
+        jobs=jobs,
     )
-    return {"centres": centres}
+    return {"centres": centres, "variance": np.array(word_variance(descriptors, centres, device))}
 
 
 def make_encoder(settings: Settings, vocabulary: Arrays, device: Device) -> Encoder:
     """Descriptors to vectors. Raises if the vocabulary does not suit the settings."""
-    centres = expect(vocabulary, "centres", settings.words, None)
-    return Histogram(device, centres, settings.cells, roots=settings.roots)
+    words, cells, roots = settings.words, settings.cells, settings.roots
+    if settings.features == "tiny":
+        return Whole(device, np.zeros(tiny.SIDE**2))
+    if settings.features == "edges":
+        return Counts(device, edges.CHANNELS, cells, roots=roots)
+    if settings.encoder == "fisher":
+        axes = expect(vocabulary, "axes", None, None)
+        projection = {
+            "axes": axes,
+            "origin": expect(vocabulary, "origin", len(axes)),
+            "spread": expect(vocabulary, "spread"),
+        }
+        means, variances = (
+            expect(vocabulary, name, words, axes.shape[1] + 2) for name in ("means", "variances")
+        )
+        mixture = Mixture(_positive(expect(vocabulary, "priors", words)), means, _positive(variances))
+        return Fisher(device, projection, mixture, cells, roots=roots)
+    centres = expect(vocabulary, "centres", words, None)
+    if settings.encoder == "soft":
+        variance = settings.softness * float(_positive(expect(vocabulary, "variance")))
+        return SoftHistogram(device, centres, variance, cells, roots=roots)
+    if settings.encoder == "llc":
+        return Llc(device, centres, cells)
+    return (Vlad if settings.encoder == "vlad" else Histogram)(device, centres, cells, roots=roots)
+
+
+def count_dimensions(settings: Settings) -> int:
+    """The length that a channel's vectors will have."""
+    width = _DESCRIPTOR_DIMENSIONS[settings.features]
+    if not settings.has_words:
+        return width * (count_cells(settings.cells) if settings.is_local else 1)
+    a_word = {"vlad": width, "fisher": 2 * (min(settings.pca, width) + 2)}.get(settings.encoder, 1)
+    return count_cells(settings.cells) * settings.words * a_word
+
+
+def _positive(array: np.ndarray) -> np.ndarray:
+    if (array <= 0).any():
+        raise BovwError("a prior or a variance is not positive")
+    return array

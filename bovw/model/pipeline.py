@@ -17,7 +17,7 @@ import numpy as np
 from bovw.classify.validation import Validation
 from bovw.data.pictures import Picture, median_area
 from bovw.model.classifiers import make_scorer, train_classifier
-from bovw.model.limits import check_job, check_vectors, is_sparse, vector_bytes
+from bovw.model.limits import check_job, is_sparse, vector_bytes
 from bovw.model.resources import Resources
 from bovw.model.settings import Settings
 from bovw.model.streaming import Embedding, Stream
@@ -100,7 +100,6 @@ def _training_vectors(
     passes: list[list[Embedding]] = []
     room = 0
     for embedding, dimensions in zip(embeddings, Stream(embeddings, resources).dimensions, strict=True):
-        check_vectors(embedding.settings, len(pictures), dimensions)
         size = vector_bytes(embedding.settings, len(pictures), dimensions)
         if size > room:
             passes.append([])

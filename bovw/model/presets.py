@@ -12,6 +12,14 @@ DEFAULT = "pyramid"
 PRESETS: dict[str, dict[str, Any]] = {
     "baseline": {"step": 8, "words": 100, "cells": "1x1"},
     "pyramid": {},
+    "lazebnik": {"step": 8, "roots": False, "classifier": "intersection", "C": 3},
+    "fisher": {
+        "root_sift": True,
+        "bin_sizes": "4+6+8+12",
+        "encoder": "fisher",
+        "words": 256,
+        "cells": "1x1+3x1",
+    },
 }
 
 

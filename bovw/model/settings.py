@@ -1,6 +1,6 @@
 """Every setting of the pipeline, declared once.
 
-Command-line options, estimator parameters, presets, the model header and cache keys all derive from `Settings`.
+Options, estimator parameters, presets, the model header and cache keys all derive from `Settings`.
 This module imports nothing heavy, since `bovw --help` reads it.
 """
 
@@ -37,44 +37,128 @@ class Settings:
     """The defaults are the `pyramid` preset. They are also what a stored model means by a setting that its
     header lacks, so a new setting's default must leave the pipeline as it was."""
 
+    # fmt: off
+    features: str = _setting(
+        "sift", "features", values.choice("sift", "opponent-sift", "edges", "tiny"),
+        "What describes an image: sift, opponent-sift (colour), edges (16 channels) or tiny (16×16 pixels).",
+    )
     resize: bool = _setting(
-        True,
-        "features",
-        values.YES_NO,
+        True, "features", values.YES_NO,
         "Resize every image to the median area of the training images, so that size cannot decide the label.",
     )
-    step: int = _setting(4, "features", values.whole(1, 64), "Pixels between descriptors.")
-    bin_sizes: tuple[int, ...] = _setting(
-        (4,),
-        "features",
-        values.several(values.whole(1, 64)),
-        "Pixels a side of SIFT's 4×4 cells. Several scales are written 4+6+8.",
+    step: int = _setting(
+        4, "features", values.whole(1, 64), "Pixels between descriptors.", lambda s: s.is_sift,
     )
-    root_sift: bool = _setting(False, "features", values.YES_NO, "Use RootSIFT.")
+    bin_sizes: tuple[int, ...] = _setting(
+        (4,), "features", values.several(values.whole(1, 64)),
+        "Pixels a side of SIFT's 4×4 cells. Several scales are written 4+6+8.", lambda s: s.is_sift,
+    )
+    root_sift: bool = _setting(False, "features", values.YES_NO, "Use RootSIFT.", lambda s: s.is_sift)
+
     samples: int = _setting(
-        500,
-        "sample",
-        values.whole(1, 1_000_000),
-        "Random descriptors of each training image for the vocabulary.",
+        500, "sample", values.whole(1, 1_000_000),
+        "Random descriptors of each training image for the vocabulary.", lambda s: s.has_words,
     )
     seed: int = _setting(0, "sample", values.whole(0, 2**32 - 1), "Seed of every random draw.")
-    words: int = _setting(400, "vocabulary", values.whole(1, 65_536), "Size of the vocabulary.")
-    iterations: int = _setting(20, "vocabulary", values.whole(1, 10_000), "Most iterations of k-means.")
-    cells: tuple[tuple[int, int], ...] = _setting(
-        ((1, 1), (2, 2), (4, 4)),
-        "encoding",
-        values.several(values.GRID),
-        "Spatial grids, rows x columns, coarsest first: 1x1 is a plain bag, 1x1+2x2+4x4 a pyramid.",
+
+    words: int = _setting(
+        400, "vocabulary", values.whole(1, 65_536),
+        "Size of the vocabulary; for fisher, the number of Gaussians.", lambda s: s.has_words,
     )
-    roots: bool = _setting(True, "encoding", values.YES_NO, "Take square roots of the pooled vector.")
+    iterations: int = _setting(
+        20, "vocabulary", values.whole(1, 10_000),
+        "Most iterations of k-means, or for fisher of EM.", lambda s: s.has_words,
+    )
+    # That this applies is what tells a mixture's key from that of k-means, which the other encoders share.
+    pca: int = _setting(
+        80, "vocabulary", values.whole(1, 4096),
+        "For fisher: the dimensions that PCA keeps.", lambda s: s.encodes("fisher"),
+    )
+
+    encoder: str = _setting(
+        "histogram", "encoding", values.choice("histogram", "soft", "llc", "vlad", "fisher"),
+        "How descriptors become a vector: histogram, soft, llc, vlad or fisher.", lambda s: s.has_words,
+    )
+    cells: tuple[tuple[int, int], ...] = _setting(
+        ((1, 1), (2, 2), (4, 4)), "encoding", values.several(values.GRID),
+        "Spatial grids, rows x columns, coarsest first: 1x1 is a plain bag, 1x1+2x2+4x4 a pyramid.",
+        lambda s: s.is_local,
+    )
+    roots: bool = _setting(
+        True, "encoding", values.YES_NO,
+        "Take square roots of the pooled vector.", lambda s: s.is_local and not s.encodes("llc"),
+    )
+    softness: float = _setting(
+        0.05, "encoding", values.number(0.001, 100),
+        "For soft: the Gaussian's variance, as a share of the mean squared distance to the nearest word.",
+        lambda s: s.encodes("soft"),
+    )
+
+    classifier: str = _setting(
+        "linear", "classifier", values.choice("linear", "intersection", "chi2", "rbf", "nearest"),
+        "An SVM with a linear, intersection, chi2 or rbf kernel, or nearest neighbours.",
+    )
     C: float | str = _setting(
         10.0, "classifier", values.POSITIVE_OR_AUTO,
         "The SVM's cost of errors. auto chooses it by cross-validation inside the training images.",
-    )  # fmt: skip
+        lambda s: s.classifier != "nearest",
+    )
+    feature_map: bool = _setting(
+        False, "classifier", values.YES_NO,
+        "For intersection and chi2: approximate the kernel by a linear SVM, which suits large sets.",
+        lambda s: s.is_additive,
+    )
+    gamma: float = _setting(
+        1.0, "classifier", values.number(1e-6, 1e6),
+        "For rbf: γ times the mean squared distance between training vectors.",
+        lambda s: s.classifier == "rbf",
+    )
+    neighbours: int = _setting(
+        1, "classifier", values.whole(1, 1000),
+        "For nearest: how many vote.", lambda s: s.classifier == "nearest",
+    )
+    tf_idf: bool = _setting(
+        False, "classifier", values.YES_NO, "Weight each entry by how few training images have it.",
+    )
+    # fmt: on
 
     def __post_init__(self) -> None:
         for name in DECLARATIONS:
             object.__setattr__(self, name, parse(name, getattr(self, name)))
+
+    @property
+    def is_sift(self) -> bool:
+        return self.features in ("sift", "opponent-sift")
+
+    @property
+    def is_local(self) -> bool:
+        """Whether an image has many descriptors, each with a position."""
+        return self.features != "tiny"
+
+    @property
+    def has_words(self) -> bool:
+        return self.is_local and self.features != "edges"
+
+    def encodes(self, *encoders: str) -> bool:
+        return self.has_words and self.encoder in encoders
+
+    @property
+    def is_histogram(self) -> bool:
+        """Whether the vectors have no negative entry."""
+        return self.is_local and not self.encodes("vlad", "fisher")
+
+    @property
+    def is_additive(self) -> bool:
+        return self.classifier in ("intersection", "chi2")
+
+    @property
+    def is_mapped(self) -> bool:
+        return self.is_additive and self.feature_map
+
+    @property
+    def is_plain_linear(self) -> bool:
+        """Whether the scores are weights times the pooled vector itself, plus a bias."""
+        return self.classifier == "linear" and not self.tf_idf
 
     def channels(self) -> tuple["Settings", ...]:
         """The settings of each kind of feature whose vectors are joined for the classifier."""

@@ -26,7 +26,7 @@ from bovw.vocabulary.sampling import draw, gather
 
 
 class FeatureExtractor(TransformerMixin, Configurable, stages=("features",)):
-    """Images to a list of `Features`: `.descriptors`, `.xy` and `.size`. Fitting learns the size rule's `area_`."""
+    """Images to a list of `Features`. Fitting learns the size rule's `area_`."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self.area_ = median_area(self._read(X))

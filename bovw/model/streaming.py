@@ -32,7 +32,7 @@ class Embedding:
 
 
 class Stream:
-    """Embeddings learned from the same training images. Those with equal settings for a stage share its work."""
+    """Embeddings learned from the same images. Those with equal settings for a stage share its work."""
 
     def __init__(self, embeddings: Sequence[Embedding], resources: Resources) -> None:
         self._resources = resources

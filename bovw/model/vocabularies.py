@@ -18,13 +18,15 @@ from bovw.vocabulary.sampling import Sample, draw, gather
 def learn_vocabularies(
     pictures: Sequence[Picture], channels: Sequence[Settings], area: int, resources: Resources
 ) -> dict[str, tuple[Arrays, float]]:
-    """By `key("vocabulary")`: each vocabulary, and the seconds that it and its sample took when first made."""
+    """By `key("vocabulary")`: each vocabulary, and the seconds that it and its sample first took."""
     inputs = "vocabulary", [picture.digest for picture in pictures], area, resources.device.name
     learned: dict[str, tuple[Arrays, float]] = {}
     missing: dict[str, dict[str, Settings]] = {}
     for settings in channels:
         key = settings.key("vocabulary")
-        if entry := resources.cache.get(*inputs, key):
+        if not settings.has_words:
+            learned[key] = {}, 0.0
+        elif entry := resources.cache.get(*inputs, key):
             learned[key] = entry, float(entry.pop("seconds"))
         else:
             missing.setdefault(settings.key("sample"), {})[key] = settings

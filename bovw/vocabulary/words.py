@@ -11,7 +11,7 @@ from bovw.vocabulary.seeding import starting_centres
 def check_enough(descriptors: int, words: int) -> None:
     if descriptors < words:
         raise BovwError(
-            f"{words:,} words need at least as many descriptors, but the training images give {descriptors:,}. "
+            f"{words:,} words need as many descriptors, but the training images give only {descriptors:,}. "
             "Use fewer words, or more or larger images."
         )
 
@@ -20,7 +20,12 @@ def learn_words(
     descriptors: np.ndarray, words: int, *, iterations: int, seed: int, device: Device, jobs: int | None
 ) -> np.ndarray:
     """(words, d): uint8 for byte descriptors that can bear the rounding, else float32."""
-    check_enough(len(descriptors), words)
     start = starting_centres(descriptors, words, "random", np.random.default_rng(seed))
     centres, _ = lloyd(device.partition(descriptors, words, jobs), start, max_iter=iterations)
     return to_host(centres)
+
+
+def word_variance(descriptors: np.ndarray, centres: np.ndarray, device: Device) -> float:
+    """The mean squared distance of descriptors from their nearest word, or 1 if that is zero."""
+    some = device.to_device(descriptors[:: len(descriptors) // 50_000 + 1])
+    return float(to_host(device.quantizer(centres, some.dtype)(some)[1]).mean()) or 1.0
