@@ -18,10 +18,12 @@ if TYPE_CHECKING:
     from bovw.experiments.sweeping import sweep as sweep
     from bovw.model.estimators import SceneClassifier as SceneClassifier
     from bovw.model.estimators import load as load
+    from bovw.model.explanation import explain as explain
     from bovw.model.sift import dense_sift as dense_sift
     from bovw.model.stages import BagOfWords as BagOfWords
     from bovw.model.stages import FeatureExtractor as FeatureExtractor
     from bovw.model.stages import VectorClassifier as VectorClassifier
+    from bovw.report.folder import write_report as write_report
     from bovw.runtime.errors import BovwError as BovwError
     from bovw.vocabulary.estimator import KMeans as KMeans
 
@@ -34,11 +36,13 @@ _HOMES = {
     "VectorClassifier": "model.stages",
     "dense_sift": "model.sift",
     "evaluate": "experiments.evaluation",
+    "explain": "model.explanation",
     "load": "model.estimators",
     "open_dataset": "data.layouts",
     "repeat": "experiments.repetition",
     "reproduce": "experiments.reproduction",
     "sweep": "experiments.sweeping",
+    "write_report": "report.folder",
 }
 __all__ = list(_HOMES)
 

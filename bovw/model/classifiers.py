@@ -31,7 +31,7 @@ def train_classifier(
         vectors = vectors.toarray()
     if settings.tf_idf:
         arrays["idf"] = transforms.inverse_frequencies(vectors)
-    vectors = _transformed(settings, arrays, vectors)
+    vectors = transformed(settings, arrays, vectors)
 
     (count, dimensions), kernel = vectors.shape, _kernel(settings)
     solver: Solver
@@ -72,13 +72,13 @@ def make_scorer(
             arrays, "weights", classes, dimensions * (transforms.MAP_WIDTH if settings.is_mapped else 1)
         )
         bias = expect(arrays, "bias", classes)
-        return lambda vectors: _transformed(settings, arrays, vectors) @ weights.T + bias
+        return lambda vectors: transformed(settings, arrays, vectors) @ weights.T + bias
 
     support = expect(arrays, "support", None, dimensions).astype(np.float32, copy=False)
     to_support = similarity_to(device, _kernel(settings), support)
 
     def compare(vectors: np.ndarray) -> np.ndarray:
-        return to_support(_transformed(settings, arrays, vectors))
+        return to_support(transformed(settings, arrays, vectors))
 
     if settings.classifier == "nearest":
         labels = expect(arrays, "labels", len(support))
@@ -101,7 +101,7 @@ def _kernel(settings: Settings) -> str:
     return "linear" if settings.is_mapped else settings.classifier
 
 
-def _transformed(settings: Settings, arrays: Arrays, vectors: Any) -> Any:
+def transformed(settings: Settings, arrays: Arrays, vectors: Any) -> Any:
     if settings.is_additive and vectors.min() < 0:
         raise BovwError(
             f"Negative values in data: the {settings.classifier} kernel is for histograms. Use linear."

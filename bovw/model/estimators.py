@@ -47,6 +47,14 @@ class SceneClassifier(Scoring, Configurable, stages=STAGES):
         check_is_fitted(self)
         save_model(self.model_, path)
 
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        """In a notebook, a fitted classifier shows its model in place of scikit-learn's diagram."""
+        bundle = super()._repr_mimebundle_(**options)
+        return bundle | {"text/html": self.model_._repr_html_()} if hasattr(self, "model_") else bundle
+
+    def _repr_html_(self) -> str | None:
+        return self._repr_mimebundle_().get("text/html")
+
     def _adopt(self, model: Model) -> Self:
         self.model_, self.classes_ = model, np.array(model.classes)
         self.temperature_ = model.validation.temperature

@@ -36,6 +36,11 @@ class Model(Embedding):
     classifier: Arrays
     validation: Validation
 
+    def _repr_html_(self) -> str:
+        from bovw.report.notebook import model_html
+
+        return model_html(self)
+
 
 class Timed(NamedTuple):
     """A result, and the seconds that it would have taken with no other settings beside it and no cache."""

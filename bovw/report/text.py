@@ -1,14 +1,17 @@
 """A result's headline and main table, which the terminal, the page and the notebook all show."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from tabulate import tabulate
 
+from bovw.data.listing import some
 from bovw.experiments.evaluation import Evaluation
 from bovw.experiments.reproduction import Reproduction, difference
 from bovw.experiments.results import Outcome, Result
 from bovw.experiments.sweeping import Sweep
 from bovw.model import values
+from bovw.model.pipeline import Model
 
 
 class Summary(NamedTuple):
@@ -28,11 +31,22 @@ def summarise(result: Result) -> Summary:
     return _reproduction(result)
 
 
+def summarise_model(model: Model) -> Summary:
+    lead = [f"Classes: {some(model.classes, 30)}."]
+    if model.validation.accuracy is not None:
+        lead.append(f"Mean class accuracy on held-out folds: {percent(model.validation.accuracy)}.")
+    rows = [[name, values.as_text(value)] for name, value in model.settings.used().items()]
+    return Summary(f"Model of {len(model.classes)} classes", lead, ["setting", "value"], rows, [])
+
+
 def as_text(result: Result) -> str:
-    summary = summarise(result)
+    return format_summary(summarise(result), result.record.notes)
+
+
+def format_summary(summary: Summary, notes: Sequence[str] = ()) -> str:
     alignment = ["left"] + ["right"] * (len(summary.header) - 1)
     table = tabulate(summary.rows, summary.header, colalign=alignment, disable_numparse=True)
-    parts = [summary.title, *summary.lead], [table], summary.close, result.record.notes
+    parts = [summary.title, *summary.lead], [table], summary.close, notes
     return "\n\n".join("\n".join(part) for part in parts if part)
 
 
