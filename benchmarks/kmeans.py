@@ -3,7 +3,7 @@
     python -m benchmarks.kmeans [WORDS...] [--portable]
 
 Peers get float32 that is already converted, and no subsampling or early stop. All start from the same centres
-but SuperKMeans, which draws its own. `--portable` compares bovw's path for processors without VNNI.
+but SuperKMeans, which draws its own. `--portable` compares bovw's path for processors without AVX2.
 """
 
 from benchmarks.measuring import best_of, sift_sample, use_best_blas
@@ -71,7 +71,7 @@ def compare(points: np.ndarray, words: int, peers: list[str]) -> list[object]:
 def main() -> None:
     sizes, peers = [int(word) for word in sys.argv[1:] if word.isdigit()], list(PEERS)
     if "--portable" in sys.argv:
-        choose_device("cpu").has_vnni, peers = False, ["scikit-learn"]
+        choose_device("cpu").instructions, peers = None, ["scikit-learn"]
     points = sift_sample()
     bovw.KMeans(10, device="cpu").fit(points[:5000])  # loads the kernels
     rows = [compare(points, words, peers) for words in sizes or (100, 200, 400, 1024, 4096)]

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from bovw.kernels import additive_cpu, nearest_vnni, sift_cpu, soft_cpu, tally_cpu
+from bovw.kernels import additive_cpu, nearest_cpu, sift_cpu, soft_cpu, tally_cpu
 from bovw.kernels.batch import Array, DescriptorBatch
 from bovw.kernels.device import Device, Quantize
-from bovw.kernels.jit import target_has
 from bovw.kernels.partition import Partition
 from bovw.kernels.pruning import PrunedPartition
 from bovw.kernels.sift_geometry import descriptor_centres
@@ -23,11 +22,11 @@ class Cpu(Device):
     block = 2**17
 
     def __init__(self, *, tuned: bool = True) -> None:
-        self.has_vnni = tuned and target_has(nearest_vnni.FEATURE)
+        self.instructions = nearest_cpu.INSTRUCTIONS if tuned else None
 
     @property
     def kernel(self) -> str:
-        return "AVX-512 VNNI" if self.has_vnni else "portable"
+        return self.instructions or "portable"
 
     def dense_sift(
         self, images: Sequence[np.ndarray], step: int, bin_sizes: Sequence[int], root: bool
@@ -52,7 +51,7 @@ class Cpu(Device):
 
     def quantizer(self, centres: Array, dtype: Any) -> Quantize:
         if centres.dtype == np.uint8 and self._fuses(dtype, centres.shape[1]):
-            return nearest_vnni.ByteQuantizer(centres)
+            return nearest_cpu.ByteQuantizer(centres)
         return super().quantizer(centres, dtype)
 
     def move_points(self, points: Array, old: Array, new: Array, sums: Array, counts: Array) -> None:
@@ -73,4 +72,4 @@ class Cpu(Device):
         return additive_cpu.AdditiveKernel(right, chi2)
 
     def _fuses(self, dtype: Any, dimensions: int) -> bool:
-        return self.has_vnni and dtype == np.uint8 and dimensions <= nearest_vnni.MAX_DIMENSIONS
+        return bool(self.instructions) and dtype == np.uint8 and dimensions <= nearest_cpu.MAX_DIMENSIONS

@@ -1,6 +1,6 @@
 """k-means steps that skip most centres and still find the exact nearest one.
 
-After the first steps, points are sorted by cluster, so the 64 points of a block are close together and the
+After the first steps, points are sorted by cluster, so the points of a block are close together and the
 same few centres compete for them. For each block and centre we keep a *slack*: every point of the block is at
 least that much farther from this centre than from its own. When centres move, the triangle inequality says
 that the slack falls by at most this centre's drift plus the largest drift among the block's own centres.
@@ -8,8 +8,8 @@ While any slack is left the centre cannot win or tie, and the kernel skips it. O
 and renews the slack: if squared distances differ by at least g and no point is farther than r from its own
 centre, distances differ by at least √(r² + g) − r.
 
-This is Elkan's bound, kept for a block so that the vector lanes stay full. On SIFT it skips half of the
-products at 100 words and two thirds at 2,000.
+This is Elkan's bound, kept for a block so that the vector lanes stay full. On SIFT it skips at least half
+of the products.
 """
 
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bovw.kernels.device import Device
-from bovw.kernels.nearest_vnni import BLOCK, BOUND_SCALE, ByteQuantizer, to_blocks
+from bovw.kernels.nearest_cpu import BLOCK, BOUND_SCALE, ByteQuantizer, to_blocks
 from bovw.kernels.partition import Partition
 from bovw.runtime.workers import parallel_map, slices
 
@@ -38,7 +38,7 @@ class _Chunk(NamedTuple):
 
 
 class PrunedPartition(Partition):
-    """A partition of byte points for processors with AVX-512 VNNI. Holds a second, sorted copy of them."""
+    """A partition of byte points for the fused kernel. Holds a second, sorted copy of them."""
 
     def __init__(self, device: Device, points: np.ndarray, clusters: int, jobs: int | None) -> None:
         super().__init__(device, points, clusters, jobs)

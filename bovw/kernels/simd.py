@@ -2,7 +2,7 @@
 
 A `Vector` is a fixed number of lanes that lives in registers. `+ - * / >` and `abs` act on every lane, and a
 number beside a vector stands for itself in every lane. LLVM maps a vector of any width onto the registers
-that the processor has (AVX-512, AVX2, NEON), so only `dot_bytes` is tied to one instruction set.
+that the processor has (AVX-512, AVX2, NEON), so only the dot products are tied to an instruction set.
 
 Positions are flat indices into C-contiguous arrays, and nothing checks them.
 """
@@ -176,21 +176,32 @@ def where(_: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
     return otherwise(mask, chosen, otherwise), emit
 
 
-@intrinsic
-def dot_bytes(_: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
-    """Read each int32 lane as four bytes, and add `unsigned · signed` to `sums`. Needs AVX-512 VNNI."""
+def _dot_product(lanes: int, instruction: Callable[..., Any]) -> Any:
+    """`function(sums, left, right)` from an instruction that takes `lanes` int32s at a time."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        sums = signature.return_type
         operands = [
             _as_vector(context, builder, v, t, sums) for v, t in zip(values, signature.args, strict=True)
         ]
         registers = [
-            [_pick(builder, operand, range(lane, lane + 16)) for operand in operands]
-            for lane in range(0, sums.lanes, 16)
+            [_pick(builder, operand, range(lane, lane + lanes)) for operand in operands]
+            for lane in range(0, sums.lanes, lanes)
         ]
-        return _join(builder, [_call(builder, "llvm.x86.avx512.vpdpbusd.512", *three) for three in registers])
+        return _join(builder, [instruction(builder, *three) for three in registers])
 
-    return sums(sums, unsigned, signed), emit
+    return intrinsic(lambda _, sums, left, right: (sums(sums, left, right), emit))
+
+
+def _multiply_pairs(builder: Any, sums: Any, *factors: Any) -> Any:
+    pairs = [builder.bitcast(factor, ir.VectorType(ir.IntType(16), 16)) for factor in factors]
+    return builder.add(sums, _call(builder, "llvm.x86.avx2.pmadd.wd", *pairs, result=sums.type))
+
+
+#: Read each int32 lane as four bytes, and add unsigned `left` · signed `right` to `sums`. Needs AVX-512 VNNI.
+dot_bytes = _dot_product(16, lambda builder, *three: _call(builder, "llvm.x86.avx512.vpdpbusd.512", *three))
+#: Read each int32 lane as two int16s, and add `left` · `right` to `sums`. Needs AVX2.
+dot_pairs = _dot_product(8, _multiply_pairs)
 
 
 def sqrt(vector: Any) -> Any:

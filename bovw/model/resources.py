@@ -3,30 +3,35 @@
 from typing import Any
 
 from bovw.kernels.choice import choose_device, cuda_problem
+from bovw.runtime.arrays import Arrays
 from bovw.runtime.cache import Cache, versions
 from bovw.runtime.folders import data_folder
 from bovw.runtime.workers import count_jobs
+
+_WHY_SLOWER = {
+    "AVX2": "Numba's target processor lacks AVX-512 VNNI. Results are the same.",
+    "portable": "Numba's target processor has neither AVX-512 VNNI nor AVX2. Results are the same.",
+}
 
 
 class Resources:
     def __init__(self, device: str = "auto", jobs: int | None = None, cache: bool = True) -> None:
         self.jobs = count_jobs(jobs)
         self.device = choose_device(device)
+        self.requested_device = device  #: a network needs no CuPy, so it chooses by itself
         self.cache = Cache(cache)
+        self.memory: dict[object, Arrays] = {}  #: small results that the job needs again, cache or no cache
 
 
 def diagnose() -> dict[str, Any]:
     """What a job would run on here, and why not on something faster."""
     resources = Resources()
-    is_portable = choose_device("cpu").kernel == "portable"
     return {
         "device": resources.device.name,
         "kernel": resources.device.kernel,
         "threads": resources.jobs,
         "why_no_gpu": cuda_problem(),
-        "why_no_vnni": "Numba's target processor lacks AVX-512 VNNI. Results are the same."
-        if is_portable
-        else None,
+        "why_no_vnni": _WHY_SLOWER.get(choose_device("cpu").kernel),
         "cache": str(resources.cache.folder),
         "datasets": str(data_folder()),
         "versions": versions(),

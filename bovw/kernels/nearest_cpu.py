@@ -1,15 +1,17 @@
-"""The nearest byte centre on processors with AVX-512 VNNI, in exact integers and with no distance matrix.
+"""The nearest byte centre on x86 processors, in exact integers and with no distance matrix.
 
-The instruction multiplies unsigned bytes by signed ones, so centres are stored less 128:
-
-    ‖x − c‖² = Σ x·(x − 256) + odd − 2·score,    score = x·(c − 128) − ‖c‖² // 2,    odd = ‖c‖² % 2
+    ‖x − c‖² = ‖x‖² + odd − 2·score,    score = x·c − ‖c‖² // 2,    odd = ‖c‖² % 2
 
 The first term belongs to the point alone, so the nearest centre has the highest score. Halving ‖c‖² drops
 its last bit, which only matters between equal scores. Storing even centres before odd ones, and keeping the
 first of equal scores, restores the exact order, with true ties going to the lowest index.
 
-Points lie across the lanes: a block of 64 points × 6 centres fills 24 of the 32 registers, each point's best
-score stays in its own lane, and the centres stream past. `pruning` explains the optional bounds.
+Points lie across the lanes: a block of points × 6 centres fills three quarters of the registers, each point's
+best score stays in its own lane, and the centres stream past. `pruning` explains the optional bounds.
+
+A lane holds a *group* of dimensions. AVX-512 VNNI multiplies four unsigned bytes by four signed ones, so
+there centres are stored less 128, which moves 256·Σx into the point's own term. AVX2's byte product
+saturates, so there a group is two dimensions, widened to 16 bits.
 """
 
 import math
@@ -18,11 +20,12 @@ from typing import Any
 import numpy as np
 from numba import int16, int32, int64, intp, uint32
 
-from bovw.kernels.jit import given, kernel, subroutine
+from bovw.kernels.jit import given, kernel, subroutine, target_has
 from bovw.kernels.simd import (
     aligned_empty,
     concatenate,
     dot_bytes,
+    dot_pairs,
     fill,
     least,
     load,
@@ -34,15 +37,18 @@ from bovw.kernels.simd import (
 )
 from bovw.runtime.workers import slices
 
-FEATURE = "avx512vnni"
+_HAS_VNNI = target_has("avx512vnni")
+#: What the kernel runs on here, or None where it cannot run.
+INSTRUCTIONS = "AVX-512 VNNI" if _HAS_VNNI else "AVX2" if target_has("avx2") else None
 #: Up to here, 255² × dimensions fits in 32 bits.
 MAX_DIMENSIONS = 32_768
 #: Points in a block.
-BLOCK = 64
+BLOCK = 64 if _HAS_VNNI else 16
 #: Bounds are whole eighths of a unit of distance.
 BOUND_SCALE = 8
 
 _TILE = 6
+_dot = dot_bytes if _HAS_VNNI else dot_pairs
 _MINUS_128 = np.int32(-0x7F7F7F80)  # in each of four bytes
 _LOWEST = np.int32(-(2**31))
 _NO_SLACK, _NO_DRIFT = np.empty((0, 0), np.int16), np.empty(0, np.int32)
@@ -54,7 +60,7 @@ class ByteQuantizer:
     def __init__(self, centres: np.ndarray) -> None:
         self._norms = np.einsum("ij,ij->i", centres, centres, dtype=np.int32)
         self._order = np.argsort(self._norms & 1, kind="stable").astype(np.int32)
-        self._centres = _as_quads(centres ^ 128, multiple=1)
+        self._centres = _as_groups(centres ^ 128 if _HAS_VNNI else centres, multiple=1)
 
     def __call__(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The index of each point's nearest centre, int32, and the squared distance to it, int64."""
@@ -81,41 +87,46 @@ class ByteQuantizer:
 
 
 def to_blocks(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """`points[rows]` as the kernel reads them: (blocks, 4, quads, 16), with 16 points side by side."""
-    quads = _as_quads(points, multiple=16)
-    blocks = aligned_empty((-(-len(rows) // BLOCK), 4, quads.shape[1], 16), np.int32)
-    _interleave(quads, rows, blocks)
+    """`points[rows]` as the kernel reads them: (blocks, BLOCK / 16, groups, 16), 16 points side by side."""
+    if not _HAS_VNNI:  # only these rows are to be widened
+        points, rows = points.take(rows, axis=0), np.arange(len(rows))
+    groups = _as_groups(points, multiple=16)
+    blocks = aligned_empty((-(-len(rows) // BLOCK), BLOCK // 16, groups.shape[1], 16), np.int32)
+    _interleave(groups, rows, blocks)
     return blocks
 
 
-def _as_quads(rows: np.ndarray, multiple: int) -> np.ndarray:
-    """Bytes as int32s of four dimensions each, padded with zeros to a multiple of so many."""
-    if padding := -rows.shape[1] % (4 * multiple):
+def _as_groups(rows: np.ndarray, multiple: int) -> np.ndarray:
+    """Bytes as an int32 for each group of dimensions, padded with zeros to a multiple of so many."""
+    rows = np.ascontiguousarray(rows, np.uint8 if _HAS_VNNI else np.int16)
+    if padding := -rows.shape[1] % (4 // rows.itemsize * multiple):
         rows = np.pad(rows, ((0, 0), (0, padding)))
-    return np.require(np.ascontiguousarray(rows).view(np.int32), requirements="A")
+    return np.require(rows.view(np.int32), requirements="A")
 
 
 @kernel(given(int32, 2), given(intp, 1), int32[:, :, :, ::1])
 def _interleave(points: Any, rows: Any, blocks: Any) -> None:
-    quads, last = points.shape[1], len(rows) - 1
+    groups, last = points.shape[1], len(rows) - 1
     for first in range(0, len(blocks) * BLOCK, 16):
         for lane in range(16):
             row, later = (
                 rows[min(first + lane, last)],
                 rows[min(first + lane + 32, last)],
             )  # copies fill the end
-            for quad in range(0, quads, 16):
-                prefetch(points, later * quads + quad + 15)
-                store(blocks, first * quads + (quad + lane) * 16, load(points, row * quads + quad, 16))
-        for at in range(first * quads, (first + 16) * quads, 256):
+            for group in range(0, groups, 16):
+                prefetch(points, later * groups + group + 15)
+                store(blocks, first * groups + (group + lane) * 16, load(points, row * groups + group, 16))
+        for at in range(first * groups, (first + 16) * groups, 256):
             store(blocks, at, transpose(load(blocks, at, 256)))
 
 
 @subroutine
-def _quad(blocks: Any, block: int, quad: int) -> Any:
-    """Four dimensions of a block's 64 points."""
+def _group(blocks: Any, block: int, group: int) -> Any:
+    """One group of dimensions of a block's points."""
     apart = blocks.shape[2] * 16
-    at = block * 4 * apart + quad * 16
+    at = block * (BLOCK // 16) * apart + group * 16
+    if not _HAS_VNNI:
+        return load(blocks, at, 16)
     return concatenate(
         (
             load(blocks, at, 16),
@@ -124,6 +135,16 @@ def _quad(blocks: Any, block: int, quad: int) -> Any:
             load(blocks, at + 3 * apart, 16),
         )
     )
+
+
+@subroutine
+def _own_term(blocks: Any, block: int) -> Any:
+    """‖x‖², or for centres less 128, Σ x·(x − 256) as x·(x − 128) + x·(−128)."""
+    own = fill(int32(0), BLOCK)
+    for group in range(blocks.shape[2]):
+        x = _group(blocks, block, group)
+        own = _dot(_dot(own, x, x ^ _MINUS_128), x, _MINUS_128) if _HAS_VNNI else _dot(own, x, x)
+    return own
 
 
 @kernel(
@@ -154,7 +175,7 @@ def _search(
         for position in range(count, count + _TILE):  # copies fill the last tile, and never come first
             candidates[position] = candidates[count - 1]
 
-        best, winner = fill(_LOWEST, 64), fill(int32(0), 64)
+        best, winner = fill(_LOWEST, BLOCK), fill(int32(0), BLOCK)
         # The next block is fetched at an even pace, so that memory works while we multiply.
         upcoming, pace = (
             (block + 1) * block_size,
@@ -163,16 +184,17 @@ def _search(
         for at in range(0, count, _TILE):
             i, j, k = uint32(candidates[at]), uint32(candidates[at + 1]), uint32(candidates[at + 2])
             m, n, o = uint32(candidates[at + 3]), uint32(candidates[at + 4]), uint32(candidates[at + 5])
-            a, b = fill(int32(-(norms[i] >> 1)), 64), fill(int32(-(norms[j] >> 1)), 64)
-            c, d = fill(int32(-(norms[k] >> 1)), 64), fill(int32(-(norms[m] >> 1)), 64)
-            e, f = fill(int32(-(norms[n] >> 1)), 64), fill(int32(-(norms[o] >> 1)), 64)
-            for quad in range(centres.shape[1]):
-                prefetch(blocks, upcoming)
-                upcoming += pace
-                x = _quad(blocks, block, quad)
-                a, b = dot_bytes(a, x, centres[i, quad]), dot_bytes(b, x, centres[j, quad])
-                c, d = dot_bytes(c, x, centres[k, quad]), dot_bytes(d, x, centres[m, quad])
-                e, f = dot_bytes(e, x, centres[n, quad]), dot_bytes(f, x, centres[o, quad])
+            a, b = fill(int32(-(norms[i] >> 1)), BLOCK), fill(int32(-(norms[j] >> 1)), BLOCK)
+            c, d = fill(int32(-(norms[k] >> 1)), BLOCK), fill(int32(-(norms[m] >> 1)), BLOCK)
+            e, f = fill(int32(-(norms[n] >> 1)), BLOCK), fill(int32(-(norms[o] >> 1)), BLOCK)
+            for group in range(centres.shape[1]):
+                if _HAS_VNNI:  # AVX2 is slow enough for the processor's own prefetching
+                    prefetch(blocks, upcoming)
+                    upcoming += pace
+                x = _group(blocks, block, group)
+                a, b = _dot(a, x, centres[i, group]), _dot(b, x, centres[j, group])
+                c, d = _dot(c, x, centres[k, group]), _dot(d, x, centres[m, group])
+                e, f = _dot(e, x, centres[n, group]), _dot(f, x, centres[o, group])
             winner, best = where(a > best, i, winner), maximum(a, best)
             winner, best = where(b > best, j, winner), maximum(b, best)
             winner, best = where(c > best, k, winner), maximum(c, best)
@@ -183,11 +205,7 @@ def _search(
                 store(scratch, (at + 2) * BLOCK, concatenate((a, b, c, d)))
                 store(scratch, (at + 6) * BLOCK, concatenate((e, f)))
 
-        own = fill(int32(0), 64)  # Σ x·(x − 256), as x·(x − 128) + x·(−128)
-        for quad in range(centres.shape[1]):
-            x = _quad(blocks, block, quad)
-            own = dot_bytes(dot_bytes(own, x, x ^ _MINUS_128), x, _MINUS_128)
-        store(scratch, 0, concatenate((winner, own - best - best)))
+        store(scratch, 0, concatenate((winner, _own_term(blocks, block) - best - best)))
         farthest = 0
         for lane in range(last - first):
             label = scratch[0, lane]
@@ -198,6 +216,6 @@ def _search(
         if pruning:
             radius = math.sqrt(farthest)
             for position in range(count):
-                gap = 2 * least(best - load(scratch, (position + 2) * BLOCK, 64)) - 1  # −1 for the odd bit
+                gap = 2 * least(best - load(scratch, (position + 2) * BLOCK, BLOCK)) - 1  # −1 for the odd bit
                 margin = math.sqrt(farthest + max(gap, 0)) - radius
                 slack[block, candidates[position]] = min(int(BOUND_SCALE * margin), 2**15 - 1)
