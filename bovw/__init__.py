@@ -12,10 +12,13 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from bovw.data.layouts import open_dataset as open_dataset
+    from bovw.experiments.comparison import compare as compare
     from bovw.experiments.evaluation import evaluate as evaluate
+    from bovw.experiments.fewshot.experiment import fewshot as fewshot
     from bovw.experiments.repetition import repeat as repeat
     from bovw.experiments.reproduction import reproduce as reproduce
     from bovw.experiments.sweeping import sweep as sweep
+    from bovw.experiments.zeroshot import zeroshot as zeroshot
     from bovw.model.estimators import SceneClassifier as SceneClassifier
     from bovw.model.estimators import load as load
     from bovw.model.explanation import explain as explain
@@ -34,15 +37,18 @@ _HOMES = {
     "KMeans": "vocabulary.estimator",
     "SceneClassifier": "model.estimators",
     "VectorClassifier": "model.stages",
+    "compare": "experiments.comparison",
     "dense_sift": "model.sift",
     "evaluate": "experiments.evaluation",
     "explain": "model.explanation",
+    "fewshot": "experiments.fewshot.experiment",
     "load": "model.estimators",
     "open_dataset": "data.layouts",
     "repeat": "experiments.repetition",
     "reproduce": "experiments.reproduction",
     "sweep": "experiments.sweeping",
     "write_report": "report.folder",
+    "zeroshot": "experiments.zeroshot",
 }
 __all__ = list(_HOMES)
 

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import bovw
-from bovw.cli import options
+from bovw.cli import fewshot, options
+from bovw.experiments.fewshot.table import TITLE as FEWSHOT_TITLE
 from bovw.experiments.tables import TABLES
 from bovw.model.settings import DECLARATIONS
 from bovw.runtime.files import check_writable
@@ -29,7 +30,7 @@ def demo(out: str, as_json: bool, **given: Any) -> None:
     """
     from bovw.experiments.demo import demo
 
-    _report(lambda: demo(str(Path(out, "synthetic")), **given), out, as_json)
+    report(lambda: demo(str(Path(out, "synthetic")), **given), out, as_json)
 
 
 @click.command()
@@ -49,7 +50,7 @@ def evaluate(out: str | None, as_json: bool, **given: Any) -> None:
       bovw evaluate scene15 --preset baseline
       bovw evaluate scene15 --splits 10 --train-per-class 100 --out results
     """
-    _report(lambda: bovw.evaluate(**given), out, as_json)
+    report(lambda: bovw.evaluate(**given), out, as_json)
 
 
 @click.command()
@@ -75,18 +76,29 @@ def sweep(out: str | None, as_json: bool, **given: Any) -> None:
         name for name in typed if name == "words"
     ]
     grid = {name: [value for value in given.pop(name).split(",") if value.strip()] for name in lists}
-    _report(lambda: bovw.sweep(grid=grid, **given), out, as_json)
+    report(lambda: bovw.sweep(grid=grid, **given), out, as_json)
 
 
 @click.command(
-    epilog="\b\nTables:\n" + "\n".join(f"  {name:<10}{table.title}" for name, table in TABLES.items())
+    epilog="\b\nTables:\n"
+    + "\n".join(f"  {name:<10}{table.title}" for name, table in TABLES.items())
+    + f"\n  {'fewshot':<10}{FEWSHOT_TITLE}"
 )
 @click.argument("table", default="baseline")
-@click.option("--data", metavar="DATA", help="A copy of 15-Scene in any layout.  [default: scene15]")
 @click.option(
-    "--runs", type=click.IntRange(1, 1000), metavar="N", help="Splits or seeds.  [default: the table's]"
+    "--data",
+    metavar="DATA",
+    help="A copy of 15-Scene in any layout, or for fewshot of MiniPlaces.  [default: the one in BOVW_DATA]",
+)
+@click.option(
+    "--runs",
+    type=click.IntRange(1, 1000),
+    metavar="N",
+    help="Splits, seeds or episodes.  [default: the table's]",
 )
 @click.option("--seed", type=int, default=0, metavar="N", help="The first run's seed.")
+@fewshot.slow
+@fewshot.meta_iterations
 @options.running
 @options.out
 @options.as_json
@@ -95,7 +107,7 @@ def reproduce(out: str | None, as_json: bool, **given: Any) -> None:
 
     TABLE is baseline by default.
     """
-    _report(lambda: bovw.reproduce(**given), out, as_json)
+    report(lambda: bovw.reproduce(**given), out, as_json)
 
 
 @click.command()
@@ -110,10 +122,11 @@ def repeat(out: str | None, as_json: bool, **given: Any) -> None:
 
     Takes the recorded settings, seeds and splits, uses no cache, and refuses data that has changed.
     """
-    _report(lambda: bovw.repeat(**given), out, as_json)
+    report(lambda: bovw.repeat(**given), out, as_json)
 
 
-def _report(experiment: Callable[[], "Result"], out: str | None, as_json: bool) -> None:
+def report(experiment: Callable[[], "Result"], out: str | None, as_json: bool) -> None:
+    """Run an experiment, print its result, and write its report if asked."""
     if out is not None:
         check_writable(out, is_folder=True)
     result = experiment()
@@ -124,9 +137,13 @@ def _report(experiment: Callable[[], "Result"], out: str | None, as_json: bool) 
     else:
         click.echo(repr(result))
     if out is not None:
-        from bovw.report.folder import write_report
+        from bovw.experiments.fewshot.results import Episodic
+        from bovw.report import fewshot, folder
 
-        write_report(result, out)
+        if isinstance(result, Episodic):
+            fewshot.write_report(result, out)
+        else:
+            folder.write_report(result, out)
         click.echo(f"\nReport: {Path(out, 'report.html')}", sys.stderr)
 
 

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import click
 
 from bovw import __version__
-from bovw.cli import data, experiments, explain, models, system
+from bovw.cli import assignment, data, experiments, explain, fewshot, models, system, zeroshot
 from bovw.runtime import progress
 from bovw.runtime.errors import BovwError
 
@@ -25,7 +25,7 @@ def bovw() -> None:
     """
 
 
-for _module in (data, experiments, models, explain, system):
+for _module in (data, experiments, models, explain, zeroshot, fewshot, assignment, system):
     for _command in _module.COMMANDS:
         bovw.add_command(_command)
 

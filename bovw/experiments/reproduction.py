@@ -1,9 +1,12 @@
 """A published table beside this run's figures."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from bovw.data.known import open_scene15
+from bovw.experiments.fewshot.experiment import reproduce_fewshot
+from bovw.experiments.fewshot.results import FewShotTable
 from bovw.experiments.protocol import Data, Protocol
 from bovw.experiments.results import Outcome, Record, Result
 from bovw.experiments.running import open_bench
@@ -55,25 +58,35 @@ def reproduce(
     *,
     runs: int | None = None,
     seed: int = 0,
+    slow: str | Sequence[str] | None = None,
+    meta_iterations: int | None = None,
     **running: Any,
-) -> Reproduction:
+) -> Reproduction | FewShotTable:
     """Repeat a published table on 15-Scene.
 
     Parameters
     ----------
     table : str
-        A key of `bovw.experiments.tables.TABLES`.
+        A key of `bovw.experiments.tables.TABLES`, or "fewshot", whose `data` is MiniPlaces.
     data : path or Dataset, optional
         A copy of 15-Scene in any layout. By default the one that `bovw data fetch scene15` made.
     runs : int, optional
-        Fewer or more splits or seeds than the table has.
+        Fewer or more splits, seeds or episodes than the table has.
     seed : int
         The first run's seed.
+    slow, meta_iterations : optional
+        For "fewshot": the slow rows to add, or "all", and a shorter schedule for their networks.
     **running
         `device`, `jobs` and `cache`.
     """
+    if table == "fewshot":
+        return reproduce_fewshot(
+            data, runs=runs, seed=seed, slow=slow or (), meta_iterations=meta_iterations, **running
+        )
+    if slow or meta_iterations is not None:
+        raise BovwError("slow and meta_iterations are for the table fewshot. Leave them out.")
     if table not in TABLES:
-        raise BovwError(f"There is no table {table!r}. The tables are: {', '.join(TABLES)}.")
+        raise BovwError(f"There is no table {table!r}. The tables are: {', '.join(TABLES)}, fewshot.")
     chosen = TABLES[table]
     if chosen.splits:
         protocol = Protocol(

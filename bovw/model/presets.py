@@ -9,6 +9,8 @@ from bovw.runtime.errors import BovwError
 
 DEFAULT = "pyramid"
 
+_SMALL_FISHER = {"root_sift": True, "encoder": "fisher", "cells": "1x1", "samples": 200, "iterations": 10}
+
 PRESETS: dict[str, dict[str, Any]] = {
     "baseline": {"step": 8, "words": 100, "cells": "1x1"},
     "pyramid": {},
@@ -16,10 +18,22 @@ PRESETS: dict[str, dict[str, Any]] = {
     "fisher": {
         "root_sift": True,
         "bin_sizes": "4+6+8+12",
+        "contrast": True,
+        "mirror": True,
         "encoder": "fisher",
         "words": 256,
         "cells": "1x1+3x1",
     },
+    "fewshot": {
+        "fuse": [
+            _SMALL_FISHER | {"step": 2, "bin_sizes": "2+4+6+8", "words": 128, "pca": 64},
+            _SMALL_FISHER | {"features": "opponent-sift", "bin_sizes": "2+4+8", "words": 64, "pca": 96},
+        ]
+    },
+    "cnn": {"features": "microsoft/resnet-50", "C": 1},
+    "dinov2": {"features": "facebook/dinov2-small", "C": 1},
+    "siglip": {"features": "google/siglip-base-patch16-224", "C": 1},
+    "fusion": {"fuse": "dinov2+siglip+fisher", "C": 3},
 }
 
 
@@ -37,7 +51,7 @@ def resolve_all(preset: str | Settings, variants: Sequence[dict[str, Any]]) -> l
     changes = [{n: parse(n, value) for n, value in one.items() if value is not None} for one in variants]
     resolved = [replace(preset, **one) for one in changes]
     read = {name: None for settings in resolved for name in settings.used()}
-    if unread := {name for one in changes for name in one} - read.keys():
+    if unread := {name for one in changes for name in one} - read.keys() - {"fuse"}:
         raise BovwError(
             f"With these settings nothing reads {', '.join(sorted(unread))}. They read: {', '.join(read)}."
         )
