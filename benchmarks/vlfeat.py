@@ -2,10 +2,12 @@
 
 import ctypes
 import ctypes.util
-from ctypes import POINTER, c_double, c_float, c_int, c_void_p
+from ctypes import POINTER, c_double, c_float, c_int, c_size_t, c_void_p
 from functools import cache
 
 import numpy as np
+
+_FLOAT, _IMPROVED, _SQUARE_ROOT, _GIVEN_START = 1, 3, 2, 2
 
 
 class _Filter(ctypes.Structure):
@@ -30,7 +32,51 @@ def is_installed() -> bool:
 def library() -> ctypes.CDLL:
     vl = ctypes.CDLL(ctypes.util.find_library("vl"))
     vl.vl_dsift_new_basic.restype = POINTER(_Filter)
+    vl.vl_gmm_new.restype = POINTER(c_int)
+    for name in ("priors", "means", "covariances"):
+        getattr(vl, f"vl_gmm_get_{name}").restype = POINTER(c_float)
     return vl
+
+
+def _address(array: np.ndarray) -> c_void_p:
+    return np.ascontiguousarray(array, np.float32).ctypes.data_as(c_void_p)  # which keeps the array alive
+
+
+def fisher(points: np.ndarray, priors: np.ndarray, means: np.ndarray, variances: np.ndarray) -> np.ndarray:
+    """The improved Fisher vector: signed square roots and unit length."""
+    vector, (words, width) = np.empty(2 * means.size, np.float32), map(c_size_t, means.shape)
+    model = _address(means), width, words, _address(variances), _address(priors)
+    library().vl_fisher_encode(
+        _address(vector), _FLOAT, *model, _address(points), c_size_t(len(points)), _IMPROVED
+    )
+    return vector
+
+
+def vlad(points: np.ndarray, centres: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """VLAD with signed square roots and unit length. VLFeat leaves finding the `labels` to its caller."""
+    vector, (words, width) = np.empty(centres.size, np.float32), map(c_size_t, centres.shape)
+    assignments = np.zeros((len(points), len(centres)), np.float32)
+    assignments[np.arange(len(points)), labels] = 1
+    data = _address(points), c_size_t(len(points)), _address(assignments)
+    library().vl_vlad_encode(_address(vector), _FLOAT, _address(centres), width, words, *data, _SQUARE_ROOT)
+    return vector
+
+
+def mixture(points: np.ndarray, start: tuple[np.ndarray, ...], iterations: int) -> list[np.ndarray]:
+    """EM from `start`. Both it and the result are priors, means and variances."""
+    vl, names = library(), ("priors", "means", "covariances")
+    gmm = vl.vl_gmm_new(_FLOAT, c_size_t(points.shape[1]), c_size_t(len(start[0])))
+    vl.vl_gmm_set_initialization(gmm, _GIVEN_START)
+    vl.vl_gmm_set_max_num_iterations(gmm, c_size_t(iterations))
+    for name, array in zip(names, start, strict=True):
+        getattr(vl, f"vl_gmm_set_{name}")(gmm, _address(array))
+    vl.vl_gmm_cluster(gmm, _address(points), c_size_t(len(points)))
+    fitted = [
+        np.ctypeslib.as_array(getattr(vl, f"vl_gmm_get_{name}")(gmm), array.shape).copy()
+        for name, array in zip(names, start, strict=True)
+    ]
+    vl.vl_gmm_delete(gmm)
+    return fitted
 
 
 class DenseSift:

@@ -1,10 +1,11 @@
-"""`bovw data`: get, audit and pin datasets."""
+"""`bovw data`: get, audit, pin and compare datasets."""
 
 import json
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
+import bovw
 from bovw.cli import options
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ _FINDINGS = {
 
 @click.group()
 def data() -> None:
-    """Get, audit and pin datasets."""
+    """Get, audit, pin and compare datasets."""
 
 
 @data.command()
@@ -98,6 +99,25 @@ def manifest(source: str, output: str | None, force: bool, as_json: bool) -> Non
     images, classes = len(dataset.paths), len(dataset.classes)
     summary = {"path": output, "n_images": images, "n_classes": classes, "n_splits": len(dataset.splits)}
     click.echo(json.dumps(summary) if as_json else f"Wrote {output}: {images:,} images in {classes} classes.")
+
+
+@data.command()
+@click.argument("datasets", metavar="DATA DATA...", nargs=-1, required=True)
+@options.settings
+@options.running
+@options.skip_unreadable
+@options.as_json
+def compare(as_json: bool, **given: Any) -> None:
+    """Compare datasets' density, diversity and transfer.
+
+    Gives the relative density and diversity of Zhou et al. (NIPS 2014) between the preset's vectors, and the
+    accuracy of training on each set and testing on each, over the classes that they share.
+    """
+    comparison = bovw.compare(**given)
+    if as_json:
+        options.print_json(comparison.to_dict())
+    else:
+        _echo(repr(comparison))
 
 
 def _print_counts(audit: "Audit") -> None:

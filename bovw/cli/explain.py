@@ -28,7 +28,8 @@ def explain(
     """Show which words and regions decided an image's label.
 
     Draws the image, its word map, its histogram and a heat map of the evidence for a class. The evidence plus
-    the bias is the SVM's score. MODEL must be a linear SVM over a histogram, which is the default.
+    the bias is the SVM's score. MODEL must be a linear SVM over a histogram, which is the default, or over a
+    pooled CNN, which gets a class activation map.
     """
     if output is None and not as_json:
         output = f"{Path(image).stem}-explained.png"

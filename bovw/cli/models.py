@@ -49,16 +49,7 @@ def train(output: str, as_json: bool, **given: Any) -> None:
 @click.command()
 @click.argument("model")
 @click.argument("images", metavar="IMAGE_OR_FOLDER...", nargs=-1, required=True)
-@click.option(
-    "--top", type=click.IntRange(1), metavar="K", help="Labels an image.  [default: 1 in a table, else 5]"
-)
-@click.option(
-    "--format",
-    "form",
-    type=click.Choice(["table", "json", "csv", "places"], case_sensitive=False),
-    default="table",
-    help="places is the Places challenge's: a line an image, sorted by name, with five class indices.",
-)
+@options.labelling
 @click.option(
     "--categories", metavar="FILE", help="Places' categories file, for the indices.  [default: by class name]"
 )

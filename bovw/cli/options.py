@@ -21,7 +21,7 @@ def _all(*decorators: Decorator) -> Decorator:
     return decorate
 
 
-def _setting(name: str) -> Decorator:
+def setting(name: str) -> Decorator:
     declared, default = DECLARATIONS[name], values.as_text(Settings().to_json()[name])
     flags = dict.fromkeys(f"--{spelling.replace('_', '-')}" for spelling in (name, name.lower()))
     text = f"{declared.help}  [{presets.DEFAULT}: {default}]"
@@ -51,7 +51,7 @@ settings = _all(
         metavar="NAME",
         help=f"The settings to start from: {', '.join(presets.PRESETS)}.  [default: {presets.DEFAULT}]",
     ),
-    *map(_setting, DECLARATIONS),
+    *map(setting, DECLARATIONS),
 )
 protocol = _all(
     click.option(
@@ -67,6 +67,18 @@ protocol = _all(
     ),
     click.option(
         "--seeds", type=int, default=1, metavar="N", help="Runs of each split, with consecutive seeds."
+    ),
+)
+labelling = _all(
+    click.option(
+        "--top", type=click.IntRange(1), metavar="K", help="Labels an image.  [default: 1 in a table, else 5]"
+    ),
+    click.option(
+        "--format",
+        "form",
+        type=click.Choice(["table", "json", "csv", "places"], case_sensitive=False),
+        default="table",
+        help="places is the Places challenge's: a line an image, sorted by name, with five class indices.",
     ),
 )
 running = _all(device, jobs, no_cache)

@@ -49,6 +49,12 @@ def pool(grids: Grids, gather: Callable[[int, int], Array], how: str = "sum") ->
     return [*(coarser(*grid) for grid in grids[:-1]), finest]
 
 
+def join_evenly(xp: Any, grids: list[Array], *, roots: bool) -> Array:
+    """One image's grids, each (1, cells, values), as a unit vector. Grids weigh alike, as do their cells."""
+    parts = [unit_length(xp, unit_length(xp, grid, roots=roots).reshape(1, -1)) for grid in grids]
+    return unit_length(xp, xp.concatenate(parts, axis=1))
+
+
 def unit_length(xp: Any, vectors: Array, *, roots: bool = False) -> Array:
     """Scale along the last axis, after signed square roots if asked. Zeros stay zeros."""
     if roots:

@@ -13,7 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from bovw.encoding.cells import Grids, cells_of, count_cells, pool, unit_length
+from bovw.encoding.cells import Grids, cells_of, count_cells, join_evenly, pool
+from bovw.features.mirroring import face_one_way
 from bovw.kernels.batch import Array, DescriptorBatch
 from bovw.kernels.device import Device
 from bovw.kernels.gaussians import Mixture, MomentSums, split_moments
@@ -31,12 +32,19 @@ def project(xp: Any, descriptors: Array, positions: Array, projection: Arrays) -
 
 
 class Fisher:
-    """Unit vectors that run by cell, then u for every Gaussian, then v. Cells have equal length."""
+    """Unit vectors that run by cell, then u for every Gaussian, then v."""
 
     def __init__(
-        self, device: Device, projection: Arrays, mixture: Mixture, grids: Grids, *, roots: bool
+        self,
+        device: Device,
+        projection: Arrays,
+        mixture: Mixture,
+        grids: Grids,
+        *,
+        roots: bool,
+        mirror: bool = False,
     ) -> None:
-        self.device, self.grids, self.roots = device, grids, roots
+        self.device, self.grids, self.roots, self.mirror = device, grids, roots, mirror
         self.descriptor_dimensions = len(projection["origin"])
         self.dimensions = count_cells(grids) * 2 * mixture.means.size
         self._projection = {name: device.to_device(array) for name, array in projection.items()}
@@ -51,7 +59,10 @@ class Fisher:
     def _encode(self, image: DescriptorBatch) -> Array:
         xp, (means, variances, for_u, for_v) = self.device.xp, self._factors
         positions = (image.xy + np.float32(0.5)) / self.device.to_device(image.sizes)
-        points = project(xp, image.descriptors, positions, self._projection)
+        local = (
+            face_one_way(xp, image.descriptors, positions) if self.mirror else (image.descriptors, positions)
+        )
+        points = project(xp, *local, self._projection)
 
         def gradients(rows: int, columns: int) -> Array:
             sums, _ = self._moments(points, cells_of(xp, image, rows, columns), rows * columns)
@@ -61,5 +72,4 @@ class Fisher:
             both = xp.stack([offsets * for_u, (squares - counts * variances) * for_v], axis=1)
             return both.reshape(1, rows * columns, -1)
 
-        cells = unit_length(xp, xp.concatenate(pool(self.grids, gradients), axis=1), roots=self.roots)
-        return unit_length(xp, cells.reshape(1, -1))
+        return join_evenly(xp, pool(self.grids, gradients), roots=self.roots)

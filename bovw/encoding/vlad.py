@@ -6,13 +6,13 @@ k-means would take on this image alone, so the same kernels compute it.
 
 import numpy as np
 
-from bovw.encoding.cells import Grids, cells_of, count_cells, pool, unit_length
+from bovw.encoding.cells import Grids, cells_of, count_cells, join_evenly, pool
 from bovw.kernels.batch import Array, DescriptorBatch
 from bovw.kernels.device import Device
 
 
 class Vlad:
-    """Unit vectors that run by cell, then word, then dimension. Cells have equal length."""
+    """Unit vectors that run by cell, then word, then dimension."""
 
     def __init__(self, device: Device, centres: np.ndarray, grids: Grids, *, roots: bool) -> None:
         self.device, self.grids, self.roots = device, grids, roots
@@ -36,5 +36,4 @@ class Vlad:
             moved = sums.reshape(-1, words, width) - counts.reshape(-1, words, 1) * self._centres
             return moved.astype(np.float32).reshape(1, rows * columns, -1)
 
-        cells = unit_length(xp, xp.concatenate(pool(self.grids, offsets), axis=1), roots=self.roots)
-        return unit_length(xp, cells.reshape(1, -1))
+        return join_evenly(xp, pool(self.grids, offsets), roots=self.roots)

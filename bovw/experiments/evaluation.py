@@ -53,5 +53,5 @@ def evaluate(
     settings, protocol = presets.resolve(preset, **changes), Protocol(splits, train_per_class, seeds)
     with open_bench(data, settings, **running) as bench:
         (outcome,) = bench.run([settings], protocol, keep_models=True)
-    arguments = {"preset": settings.to_json(), **protocol.arguments()}
+    arguments = {"preset": outcome.settings.to_json(), **protocol.arguments()}
     return Evaluation(**vars(outcome), record=bench.record("evaluate", arguments, outcome))

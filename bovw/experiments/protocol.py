@@ -70,6 +70,10 @@ class Corpus:
     def labels(self, rows: np.ndarray) -> list[str]:
         return [self.dataset.labels[row] for row in rows.tolist()]
 
+    def truth(self, rows: np.ndarray, classes: tuple[str, ...]) -> np.ndarray:
+        """Each row's index in the sorted `classes`."""
+        return np.searchsorted(np.array(classes, object), np.array(self.labels(rows), object))
+
     def select(self, rows: np.ndarray) -> list[Picture]:
         return [self.pictures[row] for row in rows.tolist()]
 

@@ -11,6 +11,7 @@ from bovw.experiments.protocol import Data
 from bovw.experiments.reproduction import reproduce
 from bovw.experiments.results import FORMAT, VERSION, Result
 from bovw.experiments.sweeping import sweep
+from bovw.experiments.zeroshot import zeroshot
 from bovw.model.settings import Settings
 from bovw.runtime.errors import BovwError
 
@@ -18,6 +19,7 @@ _EXPERIMENTS: dict[str, tuple[Callable[..., Result], str]] = {
     "evaluate": (evaluate, "preset splits train_per_class seeds"),
     "sweep": (sweep, "grid preset splits train_per_class seeds"),
     "reproduce": (reproduce, "table runs seed"),
+    "zeroshot": (zeroshot, "network names templates revision precision"),
 }
 
 

@@ -150,6 +150,7 @@ class Record:
     device: str
     kernel: str
     jobs: int
+    cache: bool  #: whether the cache was in use
     versions: dict[str, str]
     seconds_by_stage: dict[str, float]
 

@@ -16,7 +16,8 @@ from bovw.data.listing import count
 from bovw.experiments.protocol import Corpus, Data, Protocol, Trial
 from bovw.experiments.results import Outcome, Record, Run
 from bovw.model import pipeline
-from bovw.model.parts import needs_colour
+from bovw.model.deep import pin
+from bovw.model.parts import back_ends, needs_colour
 from bovw.model.pipeline import Model
 from bovw.model.resources import Resources
 from bovw.model.settings import Settings
@@ -35,7 +36,7 @@ class Bench:
         self, variants: Sequence[Settings], protocol: Protocol, *, keep_models: bool = False
     ) -> list[Outcome]:
         """An outcome for each of the `variants`, which share a seed. Every run refits everything."""
-        trials = self.corpus.trials(protocol, variants[0].seed)
+        trials, variants = self.corpus.trials(protocol, variants[0].seed), [pin(one) for one in variants]
         classes = tuple(sorted(set(self.corpus.labels(trials[0].train))))
         runs: list[list[Run]] = []
         kept: dict[int, Model] = {}
@@ -53,7 +54,12 @@ class Bench:
         ]
 
     def record(
-        self, command: str, arguments: dict[str, Any], outcome: Outcome, notes: Sequence[str] = ()
+        self,
+        command: str,
+        arguments: dict[str, Any],
+        outcome: Outcome,
+        notes: Sequence[str] = (),
+        protocol: str = "",
     ) -> Record:
         """`outcome` is the one whose protocol and leaks are described."""
         corpus, device, notes = self.corpus, self.resources.device, list(notes)
@@ -66,8 +72,9 @@ class Bench:
             notes.append(f"Skipped {count(len(corpus.skipped), 'unreadable image')}.")
         return Record(
             command, arguments, corpus.dataset, self._source, corpus.fingerprint,
-            corpus.describe(outcome.protocol), corpus.skipped, notes,
-            device.name, device.kernel, self.resources.jobs, versions(), self._seconds,
+            protocol or corpus.describe(outcome.protocol), corpus.skipped, notes,
+            device.name, device.kernel, self.resources.jobs, self.resources.cache.enabled,
+            versions(), self._seconds,
         )  # fmt: skip
 
     def _run_trial(
@@ -75,8 +82,8 @@ class Bench:
     ) -> tuple[list[Run], dict[int, Model]]:
         """Each variant's run, from the cache if it is there, and the models of those that were trained."""
         corpus, resources = self.corpus, self.resources
-        inputs = "run", corpus.contents(trial.train), corpus.digests(trial.test), resources.device.name
-        keys = [settings.key("classifier") for settings in variants]
+        inputs = "run", corpus.contents(trial.train), corpus.digests(trial.test)
+        keys = [(settings.key("scoring"), back_ends(settings, resources)) for settings in variants]
         entries = {
             index: None if needs_models else resources.cache.get(*inputs, key)
             for index, key in enumerate(keys)
@@ -91,7 +98,7 @@ class Bench:
                 entries[index], models[index] = {"scores": scores, "facts": facts}, model
                 resources.cache.put({"scores": scores, "facts": facts}, *inputs, keys[index])
 
-        truth = np.searchsorted(np.array(classes, object), np.array(corpus.labels(trial.test), object))
+        truth = corpus.truth(trial.test, classes)
         trained = set(corpus.digests(trial.train))
         leaks = sum(digest in trained for digest in corpus.digests(trial.test))
         runs = []

@@ -86,7 +86,8 @@ def sweep(
         for one in dict.fromkeys(protocols):
             indices = [index for index, own in enumerate(protocols) if own == one]
             outcomes.update(zip(indices, bench.run([variants[index] for index in indices], one), strict=True))
-    arguments = {"grid": axes, "preset": variants[0].to_json(), **protocol.arguments()}
+    base = variants[0] if "features" in axes else outcomes[0].settings  # a revision belongs to one network
+    arguments = {"grid": axes, "preset": base.to_json(), **protocol.arguments()}
     record = bench.record("sweep", arguments, max(outcomes.values(), key=lambda outcome: outcome.n_train))
     return Sweep(points, [outcomes[index] for index in range(len(points))], record)
 

@@ -23,7 +23,7 @@ class Table(NamedTuple):
 _NATIVE = {"resize": False}
 
 _TINY = _NATIVE | {"features": "tiny"}
-_LAZEBNIK_FEATURES = {
+_LAZEBNIK_FEATURES: dict[str, dict[str, Any]] = {
     "weak, 16 channels": {"features": "edges"},
     "200 words": {"words": 200},
     "400 words": {"words": 400},
@@ -81,6 +81,19 @@ TABLES = {
             Row(f"{kind}, {level}", (figures[column],), "lazebnik", _NATIVE | changes | {"cells": cells})
             for column, (kind, changes) in enumerate(_LAZEBNIK_FEATURES.items())
             for level, (cells, figures) in _LAZEBNIK_FIGURES.items()
+        ),
+    ),
+    "deep": Table(
+        title="From a bag of words to fused networks",
+        source='Zhou et al., "Places: A 10 Million Image Database for Scene Recognition", PAMI 2018.',
+        protocol="The published figure is for Places365-VGG features with a linear SVM, and stands beside "
+        "our ImageNet ResNet-50 for scale. The networks were pretrained on outside data. "
+        "Needs the deep extra.",
+        splits=10,
+        seeds=1,
+        rows=tuple(
+            Row(preset, (91.97,) if preset == "cnn" else (), preset, {})
+            for preset in ("baseline", "pyramid", "fisher", "cnn", "dinov2", "siglip", "fusion")
         ),
     ),
 }

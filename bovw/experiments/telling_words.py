@@ -10,7 +10,7 @@ from bovw.experiments.results import Outcome, Record
 from bovw.model.explanation import is_explainable
 from bovw.model.parts import needs_colour
 from bovw.model.pipeline import Model
-from bovw.model.reading import Reader, has_words
+from bovw.model.reading import Reader, has_words, seen_pixels
 from bovw.model.resources import Resources
 from bovw.runtime.workers import parallel_map
 
@@ -53,7 +53,7 @@ def find_telling_words(outcome: Outcome, record: Record) -> Vocabulary | None:
     recall = np.diag(outcome.confusion) / np.maximum(outcome.confusion.sum(axis=1), 1)
     classes = np.sort(np.argsort(-recall, kind="stable")[:MAX_WORDS])
     sample = np.concatenate([np.flatnonzero(labels == one)[: _SCANNED // len(classes)] for one in classes])
-    resources = Resources(record.device, record.jobs, cache=False)
+    resources = Resources(record.device, record.jobs, cache=record.cache)
     found = read_pictures([dataset.paths[row] for row in train[sample]], colour=colour, jobs=resources.jobs)
     pictures = [one for one in found if isinstance(one, Picture)]
     if not pictures:
@@ -73,7 +73,7 @@ def find_telling_words(outcome: Outcome, record: Record) -> Vocabulary | None:
         patches = []
         for image in np.argsort(distances[:, word], kind="stable")[: min(PATCHES, images[word])]:
             left, top, side = boxes[image, word]
-            pixels = reader.pixels(pictures[image], colour=colour)
+            pixels = seen_pixels(model, pictures[image], colour=colour)
             patches.append(pixels[max(top, 0) : top + side, max(left, 0) : left + side].copy())
         words.append(TellingWord(word, outcome.classes[classes[row]], patches))
     return Vocabulary(words, gains is not None, len(pictures), len(classes)) if words else None

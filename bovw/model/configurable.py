@@ -67,6 +67,14 @@ class Configurable(BaseEstimator):
         given = {name: getattr(self, name) for name in self._defaults if name in DECLARATIONS}
         return presets.resolve(self.preset, **fallbacks | {n: v for n, v in given.items() if v is not None})
 
+    def _channel(self, **fallbacks: Any) -> Settings:
+        """The settings, for a stage that takes one kind of feature."""
+        if (settings := self._settings(**fallbacks)).fuse:
+            raise BovwError(
+                "A fusion has several kinds of feature. Use SceneClassifier, or a FeatureUnion of stages."
+            )
+        return settings
+
     def _resources(self) -> Resources:
         return Resources(self.device, self.n_jobs, self.cache)
 

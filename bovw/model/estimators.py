@@ -1,18 +1,22 @@
 """The whole pipeline as a scikit-learn classifier."""
 
 import os
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from bovw.data.names import plain_name
 from bovw.data.pictures import read_pictures, readable
 from bovw.model.configurable import Configurable, Scoring, as_labels, as_sources
 from bovw.model.file import load_model, save_model
+from bovw.model.naming import NETWORK, TEMPLATES, model_from_names, reading_settings
 from bovw.model.parts import needs_colour
 from bovw.model.pipeline import Model, fit
 from bovw.model.prediction import score_images
 from bovw.model.settings import STAGES
+from bovw.runtime.errors import BovwError
 
 
 class SceneClassifier(Scoring, Configurable, stages=STAGES):
@@ -41,6 +45,29 @@ class SceneClassifier(Scoring, Configurable, stages=STAGES):
         labels = as_labels(y, len(sources))
         pictures = readable(read_pictures(sources, colour=needs_colour(settings), jobs=resources.jobs))
         return self._adopt(fit(list(pictures.values()), labels, [settings], resources)[0].value)
+
+    @classmethod
+    def from_names(
+        cls,
+        classes: Sequence[str] | Mapping[str, str],
+        network: str = NETWORK,
+        *,
+        templates: Sequence[str] = TEMPLATES,
+        revision: str | None = None,
+        precision: str | None = None,
+        **running: Any,
+    ) -> Self:
+        """A fitted classifier from class names alone, with a SigLIP or CLIP model. Needs the deep extra.
+
+        `classes` are labels, which become plain words, or a mapping from labels to your own words. Each
+        template has `{}` where the words go. `running` takes `device`, `n_jobs` and `cache`.
+        """
+        if isinstance(classes, str):
+            raise BovwError("Give a list of classes, such as ['kitchen', 'beach'].")
+        names = classes if isinstance(classes, Mapping) else {label: plain_name(label) for label in classes}
+        settings = reading_settings(network, revision, precision)
+        classifier = cls(**settings.used(), **running)
+        return classifier._adopt(model_from_names(settings, names, templates, classifier._resources()))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file that `bovw.load` and `bovw predict` read."""

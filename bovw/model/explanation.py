@@ -3,24 +3,29 @@
 A linear SVM's score is its bias plus a weight times each entry of the image's vector. An entry of a histogram
 stands for the descriptors that were counted in it, so they share its weight × value equally. Square roots,
 tf-idf and feature maps change the value but not who was counted, so the shares still add up.
+
+A convolutional network's vector is the mean of its feature map, so the score is the mean of the weights times
+each cell. That is the class activation map of Zhou et al., CVPR 2016.
 """
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from bovw.classify.calibration import probabilities
 from bovw.data.images import ImageSource
 from bovw.data.listing import some
-from bovw.data.pictures import read_pictures, readable
+from bovw.data.pictures import Picture, read_pictures, readable
 from bovw.kernels.portable import locate_cells
 from bovw.model.classifiers import transformed
+from bovw.model.deep import NetworkDescriber, network_pixels
 from bovw.model.file import load_model
 from bovw.model.parts import make_encoder, needs_colour
 from bovw.model.pipeline import Model
-from bovw.model.reading import Reader, has_words
+from bovw.model.reading import Reader, cell_sides, has_words, seen_pixels
 from bovw.model.resources import Resources
 from bovw.model.streaming import encode
 from bovw.runtime.errors import BovwError
@@ -30,6 +35,10 @@ if TYPE_CHECKING:
 
 #: `regions` cuts the image into this many rows and columns.
 _REGIONS = 4
+_CANNOT_SPLIT = (
+    "This model's score cannot be split among descriptors. That takes a linear SVM on one view of the image, "
+    "over a histogram of words or a pooled ResNet or ConvNeXt, such as the presets pyramid and cnn train."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,8 +53,8 @@ class Explanation:
     pixels: np.ndarray  #: (h, w, 3) uint8: the image at the size that the model saw
     xy: np.ndarray  #: (n, 2): each descriptor's centre in `pixels`
     sides: np.ndarray  #: (n,): the pixels a side of its patch
-    words: np.ndarray  #: (n,): its word
     evidence: np.ndarray  #: (n,): what it adds to the score
+    words: np.ndarray  #: (n,): its word; empty for a pooled network, which has none
     centres: np.ndarray  #: (words, d): the vocabulary
 
     @property
@@ -56,7 +65,7 @@ class Explanation:
     @property
     def word_evidence(self) -> np.ndarray:
         """(words,): what each word adds to the score."""
-        return np.bincount(self.words, self.evidence, len(self.centres))
+        return np.bincount(self.words, self.evidence[: len(self.words)], len(self.centres))
 
     @property
     def regions(self) -> np.ndarray:
@@ -71,7 +80,7 @@ class Explanation:
 
         points = np.zeros(self.pixels.shape[:2])
         np.add.at(points, (self.xy[:, 1].astype(int), self.xy[:, 0].astype(int)), self.evidence)
-        return gaussian_filter(points, np.median(self.sides) / 2.5)
+        return gaussian_filter(points, np.median(self.sides) / (2.5 if len(self.words) else 1.6))
 
     def to_dict(self) -> dict[str, Any]:
         """What `bovw explain --json` prints. Words run from the most in favour to the most against."""
@@ -118,7 +127,7 @@ def explain(
     Parameters
     ----------
     model : fitted SceneClassifier, Model or the path of a model file
-        It must be a linear SVM over a histogram of words.
+        It must be a linear SVM over a histogram of words, or over a pooled ResNet or ConvNeXt.
     image : path or array
     label : optional
         The class to explain. By default the predicted one.
@@ -128,43 +137,69 @@ def explain(
     trained = load_model(model) if isinstance(model, str | os.PathLike) else getattr(model, "model_", model)
     if not isinstance(trained, Model):
         raise BovwError("Give a fitted SceneClassifier, or the path of a model file, to explain.")
-    if not is_explainable(trained):
-        raise BovwError(
-            "This model's score cannot be split among descriptors. That takes a linear SVM over one "
-            "histogram of words, such as the presets pyramid and baseline train."
-        )
+    settings = trained.settings
+    is_pooled = settings.is_network and not settings.is_local and settings.is_plain_linear
+    if settings.ten_crop or not (is_pooled or is_explainable(trained)):
+        raise BovwError(_CANNOT_SPLIT)
     names = [str(name) for name in trained.classes]  # labels may be numbers, which the shell gives as text
     if label is not None and str(label) not in names:
         raise BovwError(f"The model has no class {str(label)!r}. Its classes are: {some(names, 30)}.")
 
-    settings, resources = trained.settings, Resources(device, cache=False)
+    resources = Resources(device, cache=False)
     (picture,) = readable(read_pictures([image], colour=needs_colour(settings), jobs=1)).values()
-    reader = Reader(trained, resources)
-    batch, xy, sides, words, _ = reader(picture)
-    if not len(words):
-        raise BovwError("The image is too small or too thin to hold a descriptor. Give a larger one.")
-    vector = encode(make_encoder(settings, trained.vocabularies[0], resources.device), batch)
-    weights, entries = trained.classifier["weights"], transformed(settings, trained.classifier, vector)[0]
-    scores = weights @ entries + trained.classifier["bias"]
+    xy, sides, words, entries, share = (_pooled if is_pooled else _counted)(trained, picture, resources)
+    weights, biases = trained.classifier["weights"], trained.classifier["bias"]
+    scores = weights @ entries + biases
     index = int(scores.argmax()) if label is None else names.index(str(label))
-
-    # A feature map makes several entries of each bin of the histogram.
-    terms = (weights[index] * entries).reshape(-1, vector.size).sum(axis=0)
-    evidence, first_cell = np.zeros(len(words)), 0
-    for rows, columns in settings.cells:
-        bins = (first_cell + locate_cells(np, xy, batch.sizes[0], rows, columns)) * settings.words + words
-        evidence += terms[bins] / np.bincount(bins)[bins]
-        first_cell += rows * columns
     return Explanation(
         label=trained.classes[index],
         predicted=trained.classes[scores.argmax()],
         score=float(scores[index]),
-        bias=float(trained.classifier["bias"][index]),
+        bias=float(biases[index]),
         probability=float(probabilities(scores[None], trained.validation.temperature)[0, index]),
-        pixels=reader.pixels(picture, colour=True),
+        pixels=seen_pixels(trained, picture, colour=True),
         xy=xy,
         sides=sides,
+        evidence=share(weights[index]),
         words=words,
-        evidence=evidence,
-        centres=trained.vocabularies[0]["centres"],
+        centres=trained.vocabularies[0].get("centres", np.empty((0, 0))),
     )
+
+
+class _Parts(NamedTuple):
+    xy: np.ndarray
+    sides: np.ndarray
+    words: np.ndarray
+    entries: np.ndarray  #: what the weights multiply
+    share: Callable[[np.ndarray], np.ndarray]  #: a class's weights to each descriptor's evidence
+
+
+def _counted(model: Model, picture: Picture, resources: Resources) -> _Parts:
+    settings = model.settings
+    batch, xy, sides, words, _ = Reader(model, resources)(picture)
+    if not len(words):
+        raise BovwError("The image is too small or too thin to hold a descriptor. Give a larger one.")
+    vector = encode(make_encoder(settings, model.vocabularies[0], resources.device), batch)
+    entries = transformed(settings, model.classifier, vector)[0]
+
+    def share(weights: np.ndarray) -> np.ndarray:
+        # A feature map makes several entries of each bin of the histogram.
+        terms = (weights * entries).reshape(-1, vector.size).sum(axis=0)
+        evidence, first_cell = np.zeros(len(words)), 0
+        for rows, columns in settings.cells:
+            bins = (first_cell + locate_cells(np, xy, batch.sizes[0], rows, columns)) * settings.words + words
+            evidence += terms[bins] / np.bincount(bins)[bins]
+            first_cell += rows * columns
+        return evidence
+
+    return _Parts(xy, sides, words, entries, share)
+
+
+def _pooled(model: Model, picture: Picture, resources: Resources) -> _Parts:
+    describer, pixels = NetworkDescriber(model.settings, resources), network_pixels(picture)
+    if describer.network.kind not in ("resnet", "convnext"):
+        raise BovwError(_CANNOT_SPLIT)
+    cells = describer.on_image(describer.network([pixels]).local[0], (pixels.shape[1], pixels.shape[0]))
+    centred = cells.descriptors - model.vocabularies[0]["origin"]
+    terms = centred / max(np.linalg.norm(centred.sum(axis=0)), 1e-12)
+    return _Parts(cells.xy, cell_sides(cells.xy), np.empty(0, np.int32), terms.sum(axis=0), terms.__matmul__)

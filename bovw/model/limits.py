@@ -54,6 +54,12 @@ def check_classifier(settings: Settings, images: int, dimensions: int) -> None:
     _check_bytes(f"{images:,} training vectors of {dimensions:,} dimensions", size, MAX_VECTOR_BYTES)
 
 
+def check_vectors(images: int, dimensions: int) -> None:
+    _check_bytes(
+        f"{images:,} vectors of {dimensions:,} dimensions", 4 * images * dimensions, MAX_VECTOR_BYTES
+    )
+
+
 def is_sparse(settings: Settings, dimensions: int) -> bool:
     channels = settings.channels()
     return dimensions > _SPARSE_DIMENSIONS and all(c.has_words and c.encoder == "histogram" for c in channels)

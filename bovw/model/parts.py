@@ -14,11 +14,15 @@ from bovw.encoding.llc import Llc
 from bovw.encoding.soft import SoftHistogram
 from bovw.encoding.vlad import Vlad
 from bovw.features import edges, tiny
+from bovw.features.contrast import with_contrast
 from bovw.features.local import to_batch
+from bovw.features.mirroring import face_one_way
+from bovw.features.networks.network import choose_hardware
 from bovw.features.opponent import opponent_sift
 from bovw.kernels.batch import Array, DescriptorBatch
 from bovw.kernels.device import Device
 from bovw.kernels.gaussians import Mixture
+from bovw.model.deep import NetworkDescriber
 from bovw.model.resources import Resources
 from bovw.model.settings import Settings
 from bovw.runtime.arrays import Arrays, expect
@@ -42,11 +46,22 @@ class Encoder(Protocol):
 
 
 def needs_colour(settings: Settings) -> bool:
-    return settings.features == "opponent-sift"
+    return any(one.is_network or one.features == "opponent-sift" for one in settings.channels())
 
 
-def make_describer(settings: Settings, area: int, resources: Resources) -> Describer:
-    """Pictures to descriptors. `area` is the size rule's."""
+def back_ends(settings: Settings, resources: Resources) -> list[object]:
+    """For cache keys: what changes the descriptors' bytes besides the images and the settings."""
+    networks = [channel for channel in settings.channels() if channel.is_network]
+    return [
+        resources.device.name,
+        *(choose_hardware(resources.requested_device, n.precision) for n in networks),
+    ]
+
+
+def make_describer(settings: Settings, area: int, resources: Resources, view: int | None = None) -> Describer:
+    """Pictures to descriptors. `area` is the size rule's, and `view` one of a network's ten crops."""
+    if settings.is_network:
+        return NetworkDescriber(settings, resources, view)
     device, size = resources.device, area if settings.resize else None
 
     def sift(images: Sequence[np.ndarray]) -> DescriptorBatch:
@@ -59,14 +74,25 @@ def make_describer(settings: Settings, area: int, resources: Resources) -> Descr
         "tiny": lambda images: to_batch([tiny.tiny_image(image) for image in images], device),
     }
     describe, colour = describers[settings.features], needs_colour(settings)
-    return lambda pictures: describe([picture.pixels(size, colour) for picture in pictures])
+
+    def describe_pictures(pictures: Sequence[Picture]) -> DescriptorBatch:
+        batch = describe(images := [picture.pixels(size, colour) for picture in pictures])
+        if settings.is_sift and settings.contrast:
+            return with_contrast(device, batch, images, settings.step, settings.bin_sizes)
+        return batch
+
+    return describe_pictures
 
 
 def learn_vocabulary(settings: Settings, sample: Sample, resources: Resources) -> Arrays:
     """Whatever the encoder needs to know about the training descriptors."""
     (descriptors, positions), device, jobs = sample, resources.device, resources.jobs
+    if not settings.has_words:
+        return {"origin": descriptors.mean(axis=0, dtype=np.float64).astype(np.float32)}
     check_enough(len(descriptors), settings.words)
     if settings.encoder == "fisher":
+        if settings.is_sift and settings.mirror:
+            descriptors, positions = face_one_way(np, descriptors, positions)
         projection = learn_projection(descriptors, settings.pca)
         points = project(np, descriptors, positions, projection)
         start = start_mixture(points, settings.words, seed=settings.seed, device=device, jobs=jobs)
@@ -88,6 +114,8 @@ def make_encoder(settings: Settings, vocabulary: Arrays, device: Device) -> Enco
     words, cells, roots = settings.words, settings.cells, settings.roots
     if settings.features == "tiny":
         return Whole(device, np.zeros(tiny.SIDE**2))
+    if not settings.is_local:
+        return Whole(device, expect(vocabulary, "origin", None))
     if settings.features == "edges":
         return Counts(device, edges.CHANNELS, cells, roots=roots)
     if settings.encoder == "fisher":
@@ -101,7 +129,9 @@ def make_encoder(settings: Settings, vocabulary: Arrays, device: Device) -> Enco
             expect(vocabulary, name, words, axes.shape[1] + 2) for name in ("means", "variances")
         )
         mixture = Mixture(_positive(expect(vocabulary, "priors", words)), means, _positive(variances))
-        return Fisher(device, projection, mixture, cells, roots=roots)
+        return Fisher(
+            device, projection, mixture, cells, roots=roots, mirror=settings.is_sift and settings.mirror
+        )
     centres = expect(vocabulary, "centres", words, None)
     if settings.encoder == "soft":
         variance = settings.softness * float(_positive(expect(vocabulary, "variance")))
@@ -112,8 +142,8 @@ def make_encoder(settings: Settings, vocabulary: Arrays, device: Device) -> Enco
 
 
 def count_dimensions(settings: Settings) -> int:
-    """The length that a channel's vectors will have."""
-    width = _DESCRIPTOR_DIMENSIONS[settings.features]
+    """The length that a channel's vectors will have; for a network, which is not loaded yet, the least."""
+    width = _DESCRIPTOR_DIMENSIONS.get(settings.features, 1) + (settings.is_sift and settings.contrast)
     if not settings.has_words:
         return width * (count_cells(settings.cells) if settings.is_local else 1)
     a_word = {"vlad": width, "fisher": 2 * (min(settings.pca, width) + 2)}.get(settings.encoder, 1)

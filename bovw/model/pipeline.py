@@ -16,8 +16,10 @@ import numpy as np
 
 from bovw.classify.validation import Validation
 from bovw.data.pictures import Picture, median_area
+from bovw.features.networks.preprocessing import VIEWS
 from bovw.model.classifiers import make_scorer, train_classifier
-from bovw.model.limits import check_job, is_sparse, vector_bytes
+from bovw.model.deep import pin
+from bovw.model.limits import check_classifier, check_job, check_vectors, is_sparse, vector_bytes
 from bovw.model.resources import Resources
 from bovw.model.settings import Settings
 from bovw.model.streaming import Embedding, Stream
@@ -25,7 +27,7 @@ from bovw.model.vocabularies import learn_vocabularies
 from bovw.runtime.arrays import Arrays
 
 #: Settings share a pass over the training images for as long as their vectors fit in this.
-_PASS_BYTES = 2**30
+_PASS_BYTES = 2**31
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +55,7 @@ def fit(
     pictures: Sequence[Picture], labels: Sequence[Any], variants: Sequence[Settings], resources: Resources
 ) -> list[Timed]:
     """A `Model` for each of the `variants`."""
-    classes = tuple(sorted(set(labels)))
+    classes, variants = tuple(sorted(set(labels))), [pin(settings) for settings in variants]
     for settings in variants:
         check_job(settings, len(pictures), len(classes))
     # In order of content, so that neither file names nor the order of a listing can change the model.
@@ -68,6 +70,8 @@ def fit(
     for settings in variants:
         vocabularies = tuple(learned[channel.key("vocabulary")][0] for channel in settings.channels())
         embeddings.setdefault(settings.key("encoding"), Embedding(settings, area, vocabularies))
+
+    import sklearn.svm  # noqa: F401  (here, so that the first variant's time does not include it)
 
     models = {}
     for embedding, vectors, seconds in _training_vectors(pictures, list(embeddings.values()), resources):
@@ -84,7 +88,39 @@ def fit(
 
 def score(models: Sequence[Model], pictures: Sequence[Picture], resources: Resources) -> list[Timed]:
     """(images, classes) float32 for each of the `models`, which come from one call of `fit`."""
-    stream = Stream(models, resources)
+    results = {}
+    for has_crops, views in ((False, [None]), (True, range(VIEWS))):
+        if group := [model for model in models if model.settings.used().get("ten_crop", False) == has_crops]:
+            passes = [_score_view(group, pictures, resources, view) for view in views]
+            for model, timed in zip(group, zip(*passes, strict=True), strict=True):
+                scores, seconds = zip(*timed, strict=True)
+                results[model] = Timed(np.mean(scores, axis=0), sum(seconds))
+    return [results[model] for model in models]
+
+
+def embed(
+    pictures: Sequence[Picture],
+    settings: Settings,
+    resources: Resources,
+    basis: Sequence[Picture] | None = None,
+) -> np.ndarray:
+    """(images, dimensions) float32, with no classifier. The vocabulary comes from `basis`, or from them."""
+    settings, basis = pin(settings), sorted(basis or pictures, key=lambda picture: picture.digest)
+    area = median_area(basis)
+    learned = learn_vocabularies(basis, settings.channels(), area, resources)
+    vocabularies = tuple(learned[channel.key("vocabulary")][0] for channel in settings.channels())
+    stream = Stream([Embedding(settings, area, vocabularies)], resources)
+    check_vectors(len(pictures), stream.dimensions[0])
+    vectors = np.empty((len(pictures), stream.dimensions[0]), np.float32)
+    for rows, (part,) in stream.run("Encoding images", pictures, lambda _, part: part):
+        vectors[rows] = part
+    return vectors
+
+
+def _score_view(
+    models: list[Model], pictures: Sequence[Picture], resources: Resources, view: int | None
+) -> list[Timed]:
+    stream = Stream(models, resources, view)
     scorers = [
         make_scorer(model.settings, model.classifier, len(model.classes), dimensions, resources.device)
         for model, dimensions in zip(models, stream.dimensions, strict=True)
@@ -105,6 +141,7 @@ def _training_vectors(
     passes: list[list[Embedding]] = []
     room = 0
     for embedding, dimensions in zip(embeddings, Stream(embeddings, resources).dimensions, strict=True):
+        check_classifier(embedding.settings, len(pictures), dimensions)  # a network's width is known only now
         size = vector_bytes(embedding.settings, len(pictures), dimensions)
         if size > room:
             passes.append([])

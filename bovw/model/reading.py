@@ -8,6 +8,7 @@ from bovw.data.pictures import Picture
 from bovw.kernels.batch import DescriptorBatch
 from bovw.kernels.device import to_host
 from bovw.kernels.sift_geometry import count_positions
+from bovw.model.deep import network_pixels
 from bovw.model.parts import make_describer
 from bovw.model.pipeline import Model
 from bovw.model.resources import Resources
@@ -26,26 +27,35 @@ def has_words(model: Model) -> bool:
     return len(model.vocabularies) == 1 and "centres" in model.vocabularies[0]
 
 
+def seen_pixels(model: Model, picture: Picture, *, colour: bool) -> np.ndarray:
+    """The picture at the size that positions refer to."""
+    if model.settings.is_network:
+        return network_pixels(picture)
+    return picture.pixels(model.area if model.settings.resize else None, colour)
+
+
+def cell_sides(xy: np.ndarray) -> np.ndarray:
+    """(n,): for a network's feature map, the pixels from one cell to the next."""
+    return np.full(len(xy), max(1, round(np.ptp(xy, axis=0).mean() / max(len(xy) ** 0.5 - 1, 1))))
+
+
 class Reader:
     """For a model that `has_words`."""
 
     def __init__(self, model: Model, resources: Resources) -> None:
-        self._model, self._device = model, resources.device
+        self._settings = model.settings
         self._describe = make_describer(model.settings, model.area, resources)
         centres = model.vocabularies[0]["centres"]
-        self._quantize = self._device.quantizer(centres, centres.dtype)
+        self._quantize = resources.device.quantizer(centres, centres.dtype)
 
     def __call__(self, picture: Picture) -> Reading:
         batch = self._describe([picture])
-        words, distances = map(to_host, self._quantize(batch.descriptors))
-        return Reading(batch, to_host(batch.xy), self._sides(batch), words, distances)
+        xy, words, distances = map(to_host, (batch.xy, *self._quantize(batch.descriptors)))
+        sides = cell_sides(xy) if self._settings.is_network else self._patch_sides(batch)
+        return Reading(batch, xy, sides, words, distances)
 
-    def pixels(self, picture: Picture, *, colour: bool) -> np.ndarray:
-        """The picture at the size that positions refer to."""
-        return picture.pixels(self._model.area if self._model.settings.resize else None, colour)
-
-    def _sides(self, batch: DescriptorBatch) -> np.ndarray:
-        settings, (width, height) = self._model.settings, batch.sizes[0].astype(int).tolist()
+    def _patch_sides(self, batch: DescriptorBatch) -> np.ndarray:
+        settings, (width, height) = self._settings, batch.sizes[0].astype(int).tolist()
         counts = [
             count_positions(width, settings.step, size) * count_positions(height, settings.step, size)
             for size in settings.bin_sizes

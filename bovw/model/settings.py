@@ -5,14 +5,15 @@ This module imports nothing heavy, since `bovw --help` reads it.
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
 from bovw.model import values
 from bovw.runtime.errors import BovwError
 
 #: In order. What a stage makes depends on its own settings and on those of the stages before it.
-STAGES = ("features", "sample", "vocabulary", "encoding", "classifier")
+STAGES = ("features", "sample", "vocabulary", "encoding", "classifier", "scoring")
+_CLASSICAL = "sift", "opponent-sift", "edges", "tiny"
 
 
 class Declaration(NamedTuple):
@@ -32,19 +33,59 @@ def _setting(
     return field(default=default, metadata={"declaration": Declaration(stage, kind, help, applies)})
 
 
+def _read_channels(value: Any) -> tuple["Settings", ...]:
+    """Channels are stored as their settings, not their names, so a model outlives a change to a preset."""
+    from bovw.model.presets import resolve
+
+    if isinstance(value, str):
+        value = [] if value.lower() in ("", "none") else [name.strip() for name in value.split("+")]
+    channels = tuple(Settings(**one) if isinstance(one, dict) else resolve(one) for one in value)
+    if len(channels) > 8 or any(channel.fuse for channel in channels):
+        raise ValueError(value)
+    return channels
+
+
+_CHANNELS = values.Kind(
+    _read_channels,
+    "up to 8 presets joined by +, none of them a fusion",
+    "A+B",
+    lambda channels: [channel.used("encoding") for channel in channels],
+)
+
+
 @dataclass(frozen=True)
 class Settings:
     """The defaults are the `pyramid` preset. They are also what a stored model means by a setting that its
     header lacks, so a new setting's default must leave the pipeline as it was."""
 
     # fmt: off
+    fuse: tuple["Settings", ...] = _setting(
+        (), "features", _CHANNELS,
+        "Presets whose vectors are joined, with equal weights, for one classifier.", lambda s: bool(s.fuse),
+    )
     features: str = _setting(
-        "sift", "features", values.choice("sift", "opponent-sift", "edges", "tiny"),
-        "What describes an image: sift, opponent-sift (colour), edges (16 channels) or tiny (16×16 pixels).",
+        "sift", "features", values.choice_or_network(*_CLASSICAL),
+        "What describes an image: sift, opponent-sift (colour), edges (16 channels), tiny (16×16 pixels), "
+        "or a network: a Hugging Face name, a folder, or a Places365 file.", lambda s: not s.fuse,
+    )
+    revision: str = _setting(
+        "", "features", values.TEXT,
+        "For a network: its commit or branch. The latest by default.", lambda s: s.is_network,
+    )
+    network_output: str = _setting(
+        "pooled", "features", values.choice("pooled", "local"),
+        "For a network: one pooled vector, or its local cells or patch tokens as descriptors.",
+        lambda s: s.is_network,
+    )
+    precision: str = _setting(
+        "auto", "features", values.choice("auto", "float32", "bfloat16"),
+        "For a network: float32, bfloat16, or auto for bfloat16 where the hardware has it.",
+        lambda s: s.is_network,
     )
     resize: bool = _setting(
         True, "features", values.YES_NO,
         "Resize every image to the median area of the training images, so that size cannot decide the label.",
+        lambda s: not (s.fuse or s.is_network),
     )
     step: int = _setting(
         4, "features", values.whole(1, 64), "Pixels between descriptors.", lambda s: s.is_sift,
@@ -54,6 +95,10 @@ class Settings:
         "Pixels a side of SIFT's 4×4 cells. Several scales are written 4+6+8.", lambda s: s.is_sift,
     )
     root_sift: bool = _setting(False, "features", values.YES_NO, "Use RootSIFT.", lambda s: s.is_sift)
+    contrast: bool = _setting(
+        False, "features", values.YES_NO,
+        "Add each patch's contrast, which SIFT discards, to its descriptor.", lambda s: s.is_sift,
+    )
 
     samples: int = _setting(
         500, "sample", values.whole(1, 1_000_000),
@@ -73,6 +118,11 @@ class Settings:
     pca: int = _setting(
         80, "vocabulary", values.whole(1, 4096),
         "For fisher: the dimensions that PCA keeps.", lambda s: s.encodes("fisher"),
+    )
+    mirror: bool = _setting(
+        False, "vocabulary", values.YES_NO,
+        "For fisher on SIFT: treat a patch and its mirror image alike.",
+        lambda s: s.is_sift and s.encodes("fisher"),
     )
 
     encoder: str = _setting(
@@ -120,6 +170,11 @@ class Settings:
     tf_idf: bool = _setting(
         False, "classifier", values.YES_NO, "Weight each entry by how few training images have it.",
     )
+    ten_crop: bool = _setting(
+        False, "scoring", values.YES_NO,
+        "For a network: average the scores of the centre, the corners and their mirror images.",
+        lambda s: any(channel.is_network for channel in s.channels()),
+    )
     # fmt: on
 
     def __post_init__(self) -> None:
@@ -128,12 +183,18 @@ class Settings:
 
     @property
     def is_sift(self) -> bool:
-        return self.features in ("sift", "opponent-sift")
+        return not self.fuse and self.features in ("sift", "opponent-sift")
+
+    @property
+    def is_network(self) -> bool:
+        return not self.fuse and self.features not in _CLASSICAL
 
     @property
     def is_local(self) -> bool:
         """Whether an image has many descriptors, each with a position."""
-        return self.features != "tiny"
+        return (
+            self.network_output == "local" if self.is_network else not self.fuse and self.features != "tiny"
+        )
 
     @property
     def has_words(self) -> bool:
@@ -162,13 +223,13 @@ class Settings:
 
     def channels(self) -> tuple["Settings", ...]:
         """The settings of each kind of feature whose vectors are joined for the classifier."""
-        return (self,)
+        return tuple(replace(channel, seed=self.seed) for channel in self.fuse) or (self,)
 
     def to_json(self) -> dict[str, Any]:
         """Every setting as a JSON value. `Settings(**that)` equals these."""
         return {name: declared.kind.to_json(getattr(self, name)) for name, declared in DECLARATIONS.items()}
 
-    def used(self, through: str = "classifier") -> dict[str, Any]:
+    def used(self, through: str = "scoring") -> dict[str, Any]:
         """The settings that the stages up to `through` read, as JSON values."""
         stages = STAGES[: STAGES.index(through) + 1]
         return {

@@ -18,6 +18,7 @@ from bovw.data.pictures import Picture, median_area, read_pictures, readable
 from bovw.features.local import Features, from_batch, to_batch
 from bovw.model.classifiers import make_scorer, train_classifier
 from bovw.model.configurable import Configurable, Scoring, as_sources
+from bovw.model.deep import pin
 from bovw.model.parts import learn_vocabulary, make_describer, make_encoder, needs_colour
 from bovw.model.streaming import encode
 from bovw.runtime.errors import BovwError
@@ -29,20 +30,21 @@ class FeatureExtractor(TransformerMixin, Configurable, stages=("features",)):
     """Images to a list of `Features`. Fitting learns the size rule's `area_`."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        self.settings_ = pin(self._channel())
         self.area_ = median_area(self._read(X))
         return self
 
     def transform(self, X: Any) -> list[Features]:
         check_is_fitted(self)
         pictures, resources = self._read(X), self._resources()
-        describe = make_describer(self._settings(), self.area_, resources)
+        describe = make_describer(self.settings_, self.area_, resources)
         parts = slices(len(pictures), resources.device.batch_images)
         batches = parallel_map(lambda rows: from_batch(describe(pictures[rows])), parts, resources.jobs)
         return [features for batch in batches for features in batch]
 
     def _read(self, X: Any) -> list[Picture]:
         found = read_pictures(
-            _not_empty(as_sources(X)), colour=needs_colour(self._settings()), jobs=self.n_jobs
+            _not_empty(as_sources(X)), colour=needs_colour(self.settings_), jobs=self.n_jobs
         )
         return list(readable(found).values())
 
@@ -57,7 +59,7 @@ class BagOfWords(TransformerMixin, Configurable, stages=("sample", "vocabulary",
     def fit(self, X: Any, y: Any = None) -> Self:
         resources, images = self._resources(), self._validated(X, None)
         has_positions = all(isinstance(image, Features) for image in X)
-        self.settings_ = settings = self._settings(**{} if has_positions else {"cells": "1x1"})
+        self.settings_ = settings = self._channel(**{} if has_positions else {"cells": "1x1"})
         self._check_positions(X)
         self.dtype_, ranks = images[0].descriptors.dtype, range(len(images))
         parts = (

@@ -11,6 +11,7 @@ import numpy as np
 from bovw.data.pictures import Picture
 from bovw.kernels.batch import DescriptorBatch
 from bovw.kernels.device import to_host
+from bovw.model.deep import NetworkDescriber
 from bovw.model.parts import Describer, Encoder, make_describer, make_encoder
 from bovw.model.resources import Resources
 from bovw.model.settings import Settings
@@ -34,7 +35,9 @@ class Embedding:
 class Stream:
     """Embeddings learned from the same images. Those with equal settings for a stage share its work."""
 
-    def __init__(self, embeddings: Sequence[Embedding], resources: Resources) -> None:
+    def __init__(
+        self, embeddings: Sequence[Embedding], resources: Resources, view: int | None = None
+    ) -> None:
         self._resources = resources
         self._describers: dict[str, Describer] = {}
         self._encoders: dict[str, dict[str, Encoder]] = {}  # by the describer that feeds them
@@ -46,14 +49,14 @@ class Stream:
             ):
                 features, encoding = f"describe {channel.key('features')}", channel.key("encoding")
                 if features not in self._describers:
-                    self._describers[features] = make_describer(channel, embedding.area, resources)
+                    self._describers[features] = make_describer(channel, embedding.area, resources, view)
                 if encoding not in self._encoders.setdefault(features, {}):
                     self._encoders[features][encoding] = make_encoder(channel, vocabulary, resources.device)
                 route.append((features, encoding))
             self._routes.append(route)
         #: The length of each embedding's vectors.
         self.dimensions = [sum(self._encoders[f][e].dimensions for f, e in route) for route in self._routes]
-        #: For each embedding, the part of the passes' time that it would have needed alone.
+        #: For each embedding, the part of the passes' time that it would have needed alone, with no cache.
         self.seconds = [0.0] * len(embeddings)
 
     def run(
@@ -85,7 +88,9 @@ class Stream:
                 total.update(clock)
                 yield rows, results
                 advance(rows.stop - rows.start)
+        spared = {features: total.pop((features, "spared"), 0) for features in self._describers}
         seconds = (time.perf_counter() - start) / max(total.total(), 1)
+        total.update(spared)
         for index, route in enumerate(self._routes):
             self.seconds[index] += seconds * sum(total[key] for key in {index}.union(*route))
 
@@ -93,6 +98,8 @@ class Stream:
         vectors = {}
         for features, describe in self._describers.items():
             batch = _timed(clock, features, describe, pictures)
+            if isinstance(describe, NetworkDescriber):
+                clock[features, "spared"] += int(1e9 * describe.spared.seconds)
             for encoding, encoder in self._encoders[features].items():
                 vectors[encoding] = _timed(clock, encoding, encode, encoder, batch)
         return vectors

@@ -2,6 +2,7 @@
 
 import math
 import operator
+import os
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -46,6 +47,18 @@ def choice(*names: str) -> Kind:
     return Kind(lambda value: options[str(value).lower()], f"one of {', '.join(names)}", "NAME")
 
 
+def choice_or_network(*names: str) -> Kind:
+    """One of `names`, or what looks like a Hugging Face name or a path."""
+
+    def convert(value: Any) -> str:
+        text = os.fspath(value)
+        return text.lower() if text.lower() in names else _require(text, any(mark in text for mark in "/\\."))
+
+    return Kind(
+        convert, f"one of {', '.join(names)}, a Hugging Face name, or a path such as ./network", "NAME"
+    )
+
+
 def several(kind: Kind, most: int = 8) -> Kind:
     """A tuple, from one value, a sequence or text such as "4+6+8"."""
 
@@ -83,6 +96,7 @@ _ANSWERS = {
     "0": False,
 }
 
+TEXT = Kind(lambda value: _require(value, isinstance(value, str)), "text", "TEXT")
 YES_NO = Kind(lambda value: _ANSWERS[str(value).lower()], "yes or no", "yes|no")
 GRID = Kind(_grid, "a grid such as 2x2, with at most 32 a side", "RxC", lambda grid: "{}x{}".format(*grid))
 POSITIVE_OR_AUTO = Kind(_positive_or_auto, "a positive number or auto", "X|auto")
@@ -92,4 +106,6 @@ def as_text(value: Any) -> str:
     """A JSON value of a setting as it is typed on the command line."""
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if isinstance(value, list):  # the settings of fused channels
+        return "+".join(channel["features"] for channel in value) or "none"
     return f"{value:g}" if isinstance(value, float) else str(value)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from bovw.data.pictures import Picture
-from bovw.model.parts import learn_vocabulary, make_describer
+from bovw.model.parts import back_ends, learn_vocabulary, make_describer
 from bovw.model.resources import Resources
 from bovw.model.settings import Settings
 from bovw.runtime.arrays import Arrays
@@ -19,14 +19,14 @@ def learn_vocabularies(
     pictures: Sequence[Picture], channels: Sequence[Settings], area: int, resources: Resources
 ) -> dict[str, tuple[Arrays, float]]:
     """By `key("vocabulary")`: each vocabulary, and the seconds that it and its sample first took."""
-    inputs = "vocabulary", [picture.digest for picture in pictures], area, resources.device.name
+    inputs = "vocabulary", [picture.digest for picture in pictures], area
     learned: dict[str, tuple[Arrays, float]] = {}
     missing: dict[str, dict[str, Settings]] = {}
     for settings in channels:
         key = settings.key("vocabulary")
-        if not settings.has_words:
+        if not (settings.has_words or settings.is_network):
             learned[key] = {}, 0.0
-        elif entry := resources.cache.get(*inputs, key):
+        elif entry := resources.cache.get(*inputs, key, back_ends(settings, resources)):
             learned[key] = entry, float(entry.pop("seconds"))
         else:
             missing.setdefault(settings.key("sample"), {})[key] = settings
@@ -34,12 +34,18 @@ def learn_vocabularies(
     for sharing in missing.values():
         start = time.perf_counter()
         sample = _sample(pictures, next(iter(sharing.values())), area, resources)
-        sampling = time.perf_counter() - start
+        # Pooled network features are computed only once, and the pass that encodes them is charged for it.
+        sampling = time.perf_counter() - start if next(iter(sharing.values())).is_local else 0
         for key, settings in sharing.items():
             start = time.perf_counter()
             vocabulary = learn_vocabulary(settings, sample, resources)
             learned[key] = vocabulary, sampling + time.perf_counter() - start
-            resources.cache.put(vocabulary | {"seconds": np.array(learned[key][1])}, *inputs, key)
+            resources.cache.put(
+                vocabulary | {"seconds": np.array(learned[key][1])},
+                *inputs,
+                key,
+                back_ends(settings, resources),
+            )
         del sample
     return learned
 

@@ -40,7 +40,8 @@ _RING: dict[str, Any] = {
 def sweep_accuracy(sweep: Sweep) -> Figure:
     """Lines along a numeric setting, or else a row for each point."""
     test, spread, validation = _percents(sweep.outcomes)
-    chosen, key = sweep.recommended, {}
+    chosen = sweep.recommended
+    key: dict[str, Any] = {}
     if (along := _numeric_axis(sweep)) is None:
         rows, labels = _rows(sweep)
         figure, axes = rows_canvas(labels, top=0.34)

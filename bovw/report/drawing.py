@@ -63,8 +63,8 @@ def styled() -> Iterator[None]:
     """Make and render figures inside this block. The user's own style neither shows in them nor changes."""
     installed = {font.name for font in fontManager.ttflist}
     fonts = ["DejaVu Sans", *(name for name in _FALLBACK_FONTS if name in installed), "sans-serif"]
-    defaults = {name: value for name, value in dict.items(matplotlib.rcParamsDefault) if name != "backend"}
-    with _lock, matplotlib.rc_context(defaults | _STYLE | {"font.family": fonts}), warnings.catch_warnings():
+    style: Any = {name: value for name, value in dict.items(matplotlib.rcParamsDefault) if name != "backend"}
+    with _lock, matplotlib.rc_context(style | _STYLE | {"font.family": fonts}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield
 

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
@@ -43,38 +44,51 @@ def save(explained: Explanation, path: str | os.PathLike[str]) -> None:
 def draw(explained: Explanation) -> Figure:
     """The image, its word map and its evidence, over its histogram. Call it inside `drawing.styled()`."""
     (height, width), label = explained.pixels.shape[:2], shorten(explained.label, 22)
-    tall, below = _PANEL * float(np.clip(height / width, 0.3, 1.5)), 2.15
-    figure = Figure((3 * _PANEL + 4 * _GAP, below + tall + 0.7))
+    titles = [
+        "Image",
+        *["Visual words (like words, like colours)"][: len(explained.words)],
+        f"Evidence for {label}",
+    ]
+    tall, below = _PANEL * float(np.clip(height / width, 0.3, 1.5)), 2.15 if len(explained.words) else 0.6
+    figure = Figure((len(titles) * (_PANEL + _GAP) + _GAP, below + tall + 0.7))
     across, up = figure.get_size_inches()
     verdict = (
         "" if explained.label == explained.predicted else f" (predicted: {shorten(explained.predicted, 22)})"
     )
     heading = f"{label}, {percent(explained.probability)}{verdict}"
     figure.text(_GAP / across, 1 - 0.28 / up, heading, size=11, weight="bold")
-    figure.text(_GAP / across, (below - 0.24) / up, _equation(explained), color=MUTED)
+    figure.text(
+        _GAP / across,
+        (below - (0.24 if len(explained.words) else 0.48)) / up,
+        _equation(explained),
+        color=MUTED,
+    )
 
-    titles = "Image", "Visual words (like words, like colours)", f"Evidence for {label}"
-    panels = [place(figure, _GAP + n * (_PANEL + _GAP), below, _PANEL, tall) for n in range(3)]
+    panels = [place(figure, _GAP + n * (_PANEL + _GAP), below, _PANEL, tall) for n in range(len(titles))]
     panels[0].imshow(explained.pixels)
-    colours, extent = _word_map(explained)
-    panels[1].imshow(colours, extent=extent, interpolation="nearest")
+    if len(explained.words):
+        colours, extent = _word_map(explained)
+        panels[1].imshow(colours, extent=extent, interpolation="nearest")
+        _draw_histogram(place(figure, 0.7, 0.45, across - 0.7 - _GAP, 1.2), explained, across)
     heat = explained.heat
     limit = np.quantile(np.abs(heat), 0.995) or 1
-    panels[2].imshow(explained.pixels.mean(axis=2), "gray", vmin=-200, vmax=280)  # pale, to let colours show
+    panels[-1].imshow(explained.pixels.mean(axis=2), "gray", vmin=-200, vmax=280)  # pale, to let colours show
     clear = [(BLUE, 0.85), (BLUE, 0)], [(ORANGE, 0), (ORANGE, 0.85)]
     shades = LinearSegmentedColormap.from_list(
         "evidence", list(zip((0, 0.5, 0.5, 1), [*clear[0], *clear[1]], strict=True))
     )
-    overlay = panels[2].imshow(heat, shades, vmin=-limit, vmax=limit)
+    overlay = panels[-1].imshow(heat, shades, vmin=-limit, vmax=limit)
     for panel, title in zip(panels, titles, strict=True):
         panel.set(title=title, xlim=(-0.5, width - 0.5), ylim=(height - 0.5, -0.5))
         panel.set_axis_off()
-    scale = place(figure, 3 * _GAP + 2 * _PANEL + 0.55, below - 0.24, _PANEL - 0.85, 0.09)
+    scale = place(figure, across - _GAP - _PANEL + 0.55, below - 0.24, _PANEL - 0.85, 0.09)
     figure.colorbar(overlay, scale, orientation="horizontal", ticks=[]).outline.set_visible(False)
     scale.text(-0.03, 0.5, "against", transform=scale.transAxes, ha="right", va="center", color=MUTED)
     scale.text(1.03, 0.5, "for", transform=scale.transAxes, va="center", color=MUTED)
+    return figure
 
-    axes = place(figure, 0.7, 0.45, across - 0.7 - _GAP, 1.2)
+
+def _draw_histogram(axes: Axes, explained: Explanation, across: float) -> None:
     counts, evidence = explained.histogram, explained.word_evidence
     present = np.flatnonzero(counts)
     points = np.clip(0.75 * 72 * (across - 0.85) / len(counts), 0.5, 24)
@@ -89,7 +103,6 @@ def draw(explained: Explanation) -> Figure:
     axes.set(xlim=(-0.5 - len(counts) / 100, 1.01 * len(counts) - 0.5), ylim=(0, 1.15 * counts.max()))
     axes.set(xlabel="Word (orange for, blue against; the most decisive are numbered)", ylabel="Descriptors")
     axes.locator_params(integer=True)
-    return figure
 
 
 def _equation(explained: Explanation) -> str:

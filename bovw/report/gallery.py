@@ -99,7 +99,8 @@ def _thumbnails(rows: list[int], record: Record, side: int) -> dict[int, str]:
         top, left = (height - short) // 2, (width - short) // 2
         return _jpeg(resize(pixels[top : top + short, left : left + short], (side, side)), quality=70)
 
-    thumbnails, left = {}, BUDGET
+    thumbnails: dict[int, str] = {}
+    left = BUDGET
     parts = [rows[part] for part in slices(len(rows), 16)]
     for made in parallel_map(lambda part: [(row, make(row)) for row in part], parts, record.jobs):
         for row, thumbnail in made:

@@ -89,7 +89,7 @@ def image_map(points: ImageMap, classes: Sequence[str]) -> Figure:
     shown, numbers = np.unique(points.truth, return_inverse=True)
     colours = colormaps["tab20"](np.r_[0:20:2, 1:20:2])[numbers]  # the ten strong colours first
     for rows, marker, area in ((points.correct, "o", 11), (~points.correct, "X", 17)):
-        axes.scatter(*xy[rows].T, area, colours[rows], marker=marker, linewidths=0)
+        axes.scatter(xy[rows, 0], xy[rows, 1], area, colours[rows], marker=marker, linewidths=0)
     taken: list[tuple[float, float, float]] = []
     for index in shown:
         name, own = shorten(classes[index], 20), xy[points.truth == index]

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from tabulate import tabulate
 
 from bovw.data.listing import some
+from bovw.experiments.comparison import Comparison
 from bovw.experiments.evaluation import Evaluation
 from bovw.experiments.reproduction import Reproduction, difference
 from bovw.experiments.results import Outcome, Result
@@ -45,9 +46,31 @@ def as_text(result: Result) -> str:
 
 def format_summary(summary: Summary, notes: Sequence[str] = ()) -> str:
     alignment = ["left"] + ["right"] * (len(summary.header) - 1)
-    table = tabulate(summary.rows, summary.header, colalign=alignment, disable_numparse=True)
-    parts = [summary.title, *summary.lead], [table], summary.close, notes
+    table = tabulate(
+        summary.rows, summary.header, colalign=alignment if summary.rows else None, disable_numparse=True
+    )
+    parts = [summary.title, *summary.lead], [table] if summary.rows else [], summary.close, notes
     return "\n\n".join("\n".join(part) for part in parts if part)
+
+
+def comparison_text(comparison: Comparison) -> str:
+    names, shared, crossed = comparison.names, comparison.shared_classes, comparison.accuracy
+    lead = [f"Shared classes: {some(shared, 30) if shared else 'none, so whole sets are compared'}."]
+    rows = [
+        [name, f"{density:.2f}", f"{diversity:.2f}", *map(percent, crossed[index] if crossed else ())]
+        for index, (name, density, diversity) in enumerate(
+            zip(names, comparison.density, comparison.diversity, strict=True)
+        )
+    ]
+    close = [
+        f"Density and diversity are relative, from {comparison.n_compared:,} images of each set. Alike sets "
+        f"would score {1 / len(names):.2f} and {1 - 1 / len(names):.2f}.",
+        f"Percentages are mean class accuracy, trained on {comparison.n_train:,} images of the row's set."
+        if crossed
+        else "Accuracy across sets needs two shared classes.",
+    ]
+    header = ["dataset", "density", "diversity", *(f"tested on {name}" for name in names if crossed)]
+    return format_summary(Summary(f"Comparison of {len(names)} datasets", lead, header, rows, close))
 
 
 def percent(share: float | None) -> str:

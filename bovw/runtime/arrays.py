@@ -25,7 +25,8 @@ def write_arrays(path: str | os.PathLike[str], arrays: Arrays) -> None:
 def read_arrays(path: str | os.PathLike[str]) -> Arrays:
     """Read an .npz. The zip format's checksums catch damage, for which this may raise any exception."""
     with open(path, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:  # noqa: PTH123
-        _check_size(sum(member.file_size for member in archive.zip.infolist()))  # type: ignore[union-attr]
+        members = archive.zip.infolist()  # type: ignore[union-attr]
+        _check_size(sum(member.file_size for member in members))
         return {name: archive[name] for name in archive.files}
 
 

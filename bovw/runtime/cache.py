@@ -18,16 +18,22 @@ from bovw.runtime.errors import BovwError
 from bovw.runtime.folders import cache_folder
 
 MAX_BYTES = 2 * 2**30
-_LIBRARIES = "numpy scipy scikit-learn numba pillow simplejpeg opencv-python opencv-python-headless"
+_LIBRARIES = (
+    "numpy scipy scikit-learn numba pillow simplejpeg opencv-python opencv-python-headless torch transformers"
+)
 
 
 class Cache:
     """With `enabled` false, nothing is found and nothing is kept."""
 
-    def __init__(self, enabled: bool = True) -> None:
-        self.enabled = enabled
+    def __init__(self, enabled: bool = True, sources: tuple[str, ...] = ("**/*.py", "**/*.cu*")) -> None:
+        self.enabled, self._sources = enabled, sources
         self.folder = cache_folder() / "bovw-entries"
         self._room = 0  # bytes that may be written before the next look at the folder
+
+    def depending_on(self, sources: tuple[str, ...]) -> "Cache":
+        """The same cache, for entries that only these of the package's files can change."""
+        return Cache(self.enabled, sources)
 
     def get(self, *inputs: object) -> Arrays | None:
         """What was put for these inputs, which are JSON values, by this very code."""
@@ -70,7 +76,7 @@ class Cache:
         }
 
     def _path(self, inputs: object) -> Path:
-        return self.folder / f"{fingerprint(_code_version(), inputs)}.npz"
+        return self.folder / f"{fingerprint(_code_version(self._sources), inputs)}.npz"
 
 
 def fingerprint(*values: object) -> str:
@@ -91,9 +97,9 @@ def versions() -> dict[str, str]:
 
 
 @cache
-def _code_version() -> str:
+def _code_version(sources: tuple[str, ...]) -> str:
     package = Path(__file__).parents[1]
     source = hashlib.sha256()
-    for path in sorted(path for pattern in ("*.py", "*.cu", "*.cuh") for path in package.rglob(pattern)):
+    for path in sorted(path for pattern in sources for path in package.glob(pattern)):
         source.update(path.read_bytes())
     return fingerprint(source.hexdigest(), versions(), platform.machine())
