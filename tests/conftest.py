@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.pictures import write_classes
+
 REAL_DATA = Path(os.environ["BOVW_DATA"]).resolve() if os.environ.get("BOVW_DATA") else None
 
 
@@ -26,3 +28,18 @@ def real_data():
         return REAL_DATA / name
 
     return find
+
+
+@pytest.fixture(scope="session")
+def stripes(tmp_path_factory):
+    """A folder of three classes, with 8 training and 4 test images each. Tests must not change it."""
+    return write_classes(tmp_path_factory.mktemp("sets") / "stripes")
+
+
+@pytest.fixture(scope="session")
+def vlfeat():
+    from benchmarks import vlfeat
+
+    if not vlfeat.is_installed():
+        pytest.skip("needs VLFeat (Debian's libvlfeat-dev)")
+    return vlfeat
