@@ -64,7 +64,7 @@ def test_ctrl_c_stops_a_long_job_and_keeps_the_earlier_model(stripes):
     process.stdout.readline()
     time.sleep(0.3)
     process.send_signal(signal.SIGINT)
-    assert process.wait(timeout=10) == 1  # the job itself would take half an hour
+    assert process.wait(timeout=10) == 130  # the job itself would take half an hour
     assert finish(process)[2].endswith("\nAborted!\n")
     assert files(".") == {Path("m.bovw"): b"earlier"}
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from bovw.runtime.arrays import Arrays
-from bovw.runtime.workers import parallel_map
+from bovw.runtime.workers import Workers, open_workers
 
 
 class GramSvm:
@@ -18,8 +18,10 @@ class GramSvm:
 
     name = "libsvm"
 
-    def __init__(self, gram: np.ndarray, labels: np.ndarray, classes: int, jobs: int | None) -> None:
-        self.gram, self.labels, self.classes, self.jobs = gram, labels, classes, jobs
+    def __init__(
+        self, gram: np.ndarray, labels: np.ndarray, classes: int, jobs: int | Workers | None
+    ) -> None:
+        self.gram, self.labels, self.classes, self.workers = gram, labels, classes, open_workers(jobs)
 
     def solve(self, rows: np.ndarray, c: float) -> Arrays:
         from sklearn import config_context
@@ -28,12 +30,15 @@ class GramSvm:
         gram = self.gram if len(rows) == len(self.gram) else self.gram[np.ix_(rows, rows)]
         coefficients, bias = np.zeros((self.classes, len(self.gram))), np.zeros(self.classes)
 
-        def solve_class(label: int) -> None:
-            with config_context(assume_finite=True, skip_parameter_validation=True):
-                svm = SVC(kernel="precomputed", C=c).fit(gram, self.labels[rows] == label)
-            coefficients[label, rows[svm.support_]], bias[label] = svm.dual_coef_[0], svm.intercept_[0]
+        labels = self.labels[rows]
 
-        list(parallel_map(solve_class, range(self.classes), self.jobs))
+        def solve_class(label: int) -> tuple[np.ndarray, np.ndarray, float]:
+            with config_context(assume_finite=True, skip_parameter_validation=True):
+                svm = SVC(kernel="precomputed", C=c).fit(gram, labels == label)
+            return svm.support_, svm.dual_coef_[0], svm.intercept_[0]
+
+        for label, (support, dual, offset) in enumerate(self.workers.map(solve_class, range(self.classes))):
+            coefficients[label, rows[support]], bias[label] = dual, offset
         return {"coefficients": coefficients, "bias": bias}
 
     def score(self, solution: Arrays, rows: np.ndarray) -> np.ndarray:

@@ -1,5 +1,7 @@
 """What may happen to pooled vectors, (n, d) float32, before the classifier sees them."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 #: A feature map turns each entry into this many.
@@ -11,9 +13,12 @@ _SPECTRA = {
 }
 
 
-def inverse_frequencies(vectors: np.ndarray) -> np.ndarray:
+def inverse_frequencies(parts: Iterable[np.ndarray]) -> np.ndarray:
     """(d,): the smoothed idf, 1 + log((1 + n) / (1 + images in which the entry is not zero))."""
-    return (1 + np.log((1 + len(vectors)) / (1 + np.count_nonzero(vectors, axis=0)))).astype(np.float32)
+    images, having = 0, np.array(0)
+    for vectors in parts:
+        images, having = images + len(vectors), having + np.count_nonzero(vectors, axis=0)
+    return (1 + np.log((1 + images) / (1 + having))).astype(np.float32)
 
 
 def reweight(vectors: np.ndarray, weights: np.ndarray, order: int) -> np.ndarray:

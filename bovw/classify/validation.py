@@ -10,6 +10,8 @@ from bovw.runtime.arrays import Arrays
 from bovw.runtime.progress import stage
 
 FOLDS = 3
+#: Ample to fit a temperature and to compare values of C.
+MAX_HELD_OUT = 10_000
 
 
 class Solver(Protocol):
@@ -43,26 +45,29 @@ def assign_folds(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
     return folds
 
 
+def assign_one_fold(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """For a solver that is too costly to run for every fold: the first fold alone, thinned evenly."""
+    folds = assign_folds(labels, groups)
+    first = np.unique(groups[folds == 0])
+    return np.where((folds == 0) & np.isin(groups, first[:: len(first) // MAX_HELD_OUT + 1]), 0, -1)
+
+
 def solve_validated(
-    solver: Solver, labels: np.ndarray, groups: np.ndarray, candidates: Sequence[float]
+    solver: Solver, labels: np.ndarray, folds: np.ndarray, candidates: Sequence[float]
 ) -> tuple[Arrays, Validation]:
     """Solve on every row, with the first of the `candidates` for C that does best on held-out folds."""
-    folds = assign_folds(labels, groups)
-    held = folds >= 0
-    trials = []
-    with stage("Classifier", FOLDS * len(candidates) + 1) as advance:
+    rows = np.flatnonzero(folds >= 0)
+    held, truth, trials = folds[rows], labels[rows], []
+    with stage("Classifier", len(set(held)) * len(candidates) + 1) as advance:
         for c in candidates:
-            scores = np.zeros((len(labels), labels.max() + 1))
-            for fold in range(FOLDS):
-                if (folds == fold).any():
-                    solution = solver.solve(np.flatnonzero(folds != fold), c)
-                    scores[folds == fold] = solver.score(solution, np.flatnonzero(folds == fold))
+            scores = np.zeros((len(rows), labels.max() + 1))
+            for fold in np.unique(held):
+                scores[held == fold] = solver.score(
+                    solver.solve(np.flatnonzero(folds != fold), c), rows[held == fold]
+                )
                 advance(1)
-            temperature = fit_temperature(scores[held], labels[held])
-            accuracy = (
-                mean_class_accuracy(scores[held].argmax(axis=1), labels[held]) if held.any() else (None, None)
-            )
-            trials.append(Validation(solver.name, c, temperature, *accuracy))
+            accuracy = mean_class_accuracy(scores.argmax(axis=1), truth) if len(rows) else (None, None)
+            trials.append(Validation(solver.name, c, fit_temperature(scores, truth), *accuracy))
         best = max(trials, key=lambda trial: trial.accuracy or 0)
         solution = solver.solve(np.arange(len(labels)), best.c)
         advance(1)

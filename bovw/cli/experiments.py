@@ -115,6 +115,7 @@ def reproduce(out: str | None, as_json: bool, **given: Any) -> None:
 @click.option("--data", metavar="DATA", help="Where the same images are now, if they have moved.")
 @options.device
 @options.jobs
+@options.cluster
 @options.out
 @options.as_json
 def repeat(out: str | None, as_json: bool, **given: Any) -> None:

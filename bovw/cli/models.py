@@ -37,13 +37,15 @@ def train(output: str, as_json: bool, **given: Any) -> None:
             "classes": model.classes,
             "n_train": images,
             "validation_accuracy": accuracy,
+            "solver": model.validation.solver,
         }
         options.print_json(
             facts | {"settings": model.settings.used(), "n_skipped": len(skipped), "skipped": skipped}
         )
     else:
         held_out = "" if accuracy is None else f" Mean class accuracy on held-out folds: {accuracy:.1%}."
-        click.echo(f"Wrote {output}: {len(model.classes)} classes from {images:,} images.{held_out}")
+        made = f"{len(model.classes)} classes from {images:,} images, solved by {model.validation.solver}"
+        click.echo(f"Wrote {output}: {made}.{held_out}")
 
 
 @click.command()

@@ -41,6 +41,11 @@ device = click.option(
 no_cache = click.option(
     "--no-cache", "cache", flag_value=False, default=True, help="Neither read nor write the cache."
 )
+cluster = click.option(
+    "--cluster",
+    metavar="local|ADDRESS",
+    help="Use Dask workers: processes here, or a scheduler's tcp://host:port.",
+)
 skip_unreadable = click.option(
     "--skip-unreadable", is_flag=True, help="Leave out images that cannot be read, and count them."
 )
@@ -81,7 +86,7 @@ labelling = _all(
         help="places is the Places challenge's: a line an image, sorted by name, with five class indices.",
     ),
 )
-running = _all(device, jobs, no_cache)
+running = _all(device, jobs, cluster, no_cache)
 
 
 def print_json(document: object) -> None:

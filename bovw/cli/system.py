@@ -21,24 +21,26 @@ def doctor(as_json: bool) -> None:
 
 
 @click.command()
-@click.option("--clear", is_flag=True, help="Remove every entry. Models and datasets are not touched.")
+@click.option(
+    "--clear", is_flag=True, help="Remove every entry and shard. Models and datasets are not touched."
+)
 @options.as_json
 def cache(clear: bool, as_json: bool) -> None:
     """Show or clear the cache of vocabularies and finished runs."""
     from bovw.runtime.cache import MAX_BYTES, Cache
+    from bovw.runtime.shards import clear_unfinished, unfinished_bytes
 
     store = Cache()
     if clear:
         store.trim(0)
+        clear_unfinished()
     sizes = store.entries().values()
+    facts = {"path": str(store.folder), "entries": len(sizes), "bytes": sum(sizes), "limit": MAX_BYTES}
     if as_json:
-        options.print_json(
-            {"path": str(store.folder), "entries": len(sizes), "bytes": sum(sizes), "limit": MAX_BYTES}
-        )
-    else:
-        click.echo(
-            f"{store.folder}: {len(sizes):,} entries, {sum(sizes) / 2**20:,.1f} of {MAX_BYTES >> 20:,} MB"
-        )
+        return options.print_json(facts | {"shard_bytes": unfinished_bytes()})
+    click.echo(f"{store.folder}: {len(sizes):,} entries, {sum(sizes) / 2**20:,.1f} of {MAX_BYTES >> 20:,} MB")
+    if shards := unfinished_bytes():
+        click.echo(f"Shards of unfinished runs: {shards / 2**20:,.1f} MB")
 
 
 COMMANDS = doctor, cache

@@ -70,7 +70,7 @@ def zeroshot(
     words = {label.strip(): plain_name(label.strip()) for label in classes.split(",") if label.strip()}
     if unknown := own.keys() - words.keys():
         raise click.UsageError(f"--name {min(unknown)} is not among --classes.")
-    where = {"device": running["device"], "cache": running["cache"]}
+    where = {"device": "cpu" if running["cluster"] else running["device"], "cache": running["cache"]}
     model = bovw.SceneClassifier.from_names(words | own, **given, **where).model_
     writer = Writer(model.classes, "json" if as_json else form, top, None, None)
     found = predict(model, images, Resources(**running), top=writer.needed, skip_unreadable=skip_unreadable)

@@ -1,9 +1,11 @@
 """The first pass over a job's images. Each is hashed and decoded, so bad files show before any training."""
 
+import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from statistics import median_low
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from bovw.data.images import ImageSource, UnreadableImage, load
 from bovw.data.listing import count
 from bovw.runtime.errors import BovwError
 from bovw.runtime.progress import log, stage
-from bovw.runtime.workers import parallel_map, slices
+from bovw.runtime.workers import Workers, open_workers, slices
 
 #: The size rule never asks for more pixels than this.
 MAX_AREA = 250_000
@@ -20,7 +22,7 @@ MAX_AREA = 250_000
 KEPT_BYTES = 320 * 2**20
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Picture:
     """A readable image."""
 
@@ -29,6 +31,10 @@ class Picture:
     width: int
     height: int
     kept: np.ndarray | None = field(default=None, repr=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """To and from a cluster's worker goes the path, not the pixels."""
+        return Picture, (_anywhere(self.source), self.digest, self.width, self.height)
 
     def pixels(self, area: int | None, colour: bool) -> np.ndarray:
         """uint8, grey or RGB, resized to about `area` pixels, or at its own size for None."""
@@ -42,34 +48,53 @@ class Picture:
 
 
 def read_pictures(
-    sources: Sequence[ImageSource], *, colour: bool, jobs: int | None
+    sources: Sequence[ImageSource], *, colour: bool, jobs: int | Workers | None
 ) -> list[Picture | UnreadableImage]:
     """A picture for each source, or the reason why there is none. `colour` says which pixels to keep."""
-    # One large block is many times quicker for the system to hand out than thousands of small ones.
-    store = np.empty(min(KEPT_BYTES, len(sources) * 3 * MAX_AREA), np.uint8)
-    used, lock = 0, threading.Lock()
+    workers, parts = open_workers(jobs), slices(len(sources), min(64, len(sources) // 64 + 1))
+    keep = _keeper(len(sources)) if workers.is_here else None
+    spot_checks = [path for path in sources[:: len(sources) // 64 + 1] if isinstance(path, str | os.PathLike)]
+    workers.require(spot_checks, "Put the images where every worker finds them under the same path.")
 
-    def read(source: ImageSource) -> Picture | UnreadableImage:
-        nonlocal used
+    def read(source: ImageSource) -> tuple[images.ImageInfo, np.ndarray | None] | UnreadableImage:
         try:
             info, pixels = images.read(source, MAX_AREA, colour=colour)
         except UnreadableImage as error:
             return UnreadableImage(*error.args)  # without the traceback, which holds the file's bytes
+        return info, keep(pixels) if keep else None
+
+    found: list[Picture | UnreadableImage] = []
+    items = (sources[rows] if workers.is_here else list(map(_anywhere, sources[rows])) for rows in parts)
+    with stage("Reading images", len(sources)) as advance:
+        for rows, part in zip(parts, workers.map(lambda some: list(map(read, some)), items), strict=True):
+            for source, one in zip(sources[rows], part, strict=True):
+                found.append(one if isinstance(one, UnreadableImage) else Picture(source, *one[0], one[1]))
+            advance(len(part))
+    return found
+
+
+def _keeper(images: int) -> Callable[[np.ndarray], np.ndarray | None]:
+    """Keeps a copy of pixels for as long as there is room."""
+    # One large block is many times quicker for the system to hand out than thousands of small ones.
+    store = np.empty(min(KEPT_BYTES, images * 3 * MAX_AREA), np.uint8)
+    used, lock = 0, threading.Lock()
+
+    def keep(pixels: np.ndarray) -> np.ndarray | None:
+        nonlocal used
         with lock:
             start, used = used, used + pixels.size
         if start + pixels.size > len(store):
-            return Picture(source, *info)
+            return None
         kept = store[start : start + pixels.size].reshape(pixels.shape)
         kept[:] = pixels
-        return Picture(source, *info, kept)
+        return kept
 
-    found: list[Picture | UnreadableImage] = []
-    parts = slices(len(sources), min(32, len(sources) // 64 + 1))
-    with stage("Reading images", len(sources)) as advance:
-        for part in parallel_map(lambda rows: [read(source) for source in sources[rows]], parts, jobs):
-            found += part
-            advance(len(part))
-    return found
+    return keep
+
+
+def _anywhere(source: ImageSource) -> ImageSource:
+    """The source for a process with another working folder."""
+    return os.path.abspath(source) if isinstance(source, str | os.PathLike) else source  # noqa: PTH100
 
 
 def readable(found: Sequence[Picture | UnreadableImage], *, skip: bool = False) -> dict[int, Picture]:

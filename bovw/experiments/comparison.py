@@ -66,7 +66,7 @@ def compare(datasets: Sequence[Data], preset: str | Settings = presets.DEFAULT, 
     settings, skip = presets.resolve(preset, **changes), running.pop("skip_unreadable", False)
     resources = Resources(**running)
     corpora = [
-        Corpus(data, colour=needs_colour(settings), jobs=resources.jobs, skip_unreadable=skip)
+        Corpus(data, colour=needs_colour(settings), jobs=resources.workers, skip_unreadable=skip)
         for data in datasets
     ]
     everything = [_by_class(corpus, corpus.rows) for corpus in corpora]

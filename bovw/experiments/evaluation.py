@@ -47,11 +47,12 @@ def evaluate(
     seeds : int
         Runs of each split, with consecutive seeds.
     **options
-        Any setting, such as `words=200` or `seed=1`, and `device`, `jobs`, `cache` and `skip_unreadable`.
+        Any setting, such as `words=200` or `seed=1`, and `device`, `jobs`, `cluster`, `cache` and
+        `skip_unreadable`.
     """
     changes, running = split_options(options)
     settings, protocol = presets.resolve(preset, **changes), Protocol(splits, train_per_class, seeds)
-    with open_bench(data, settings, **running) as bench:
+    with open_bench(data, settings, [(settings, protocol)], **running) as bench:
         (outcome,) = bench.run([settings], protocol, keep_models=True)
     arguments = {"preset": outcome.settings.to_json(), **protocol.arguments()}
     return Evaluation(**vars(outcome), record=bench.record("evaluate", arguments, outcome))

@@ -1,10 +1,12 @@
 """Measures of a classifier's answers. `truth` holds class indices, and `scores` is (images, classes)."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from bovw.model.prediction import rank_classes
+from bovw.runtime.workers import slices
 
 CONFIDENCE_BINS = 10
 
@@ -22,8 +24,14 @@ class Reliability(NamedTuple):
         return float(np.average(np.abs(self.confidence - self.accuracy), weights=self.images))
 
 
+def in_blocks(function: Callable[[np.ndarray], np.ndarray], scores: np.ndarray) -> np.ndarray:
+    """`function(scores)` with working copies of only a few rows."""
+    return np.concatenate([function(scores[rows]) for rows in slices(len(scores), 4096)])
+
+
 def top_k(scores: np.ndarray, truth: np.ndarray, k: int) -> float:
-    return float((rank_classes(scores, k) == truth[:, None]).any(axis=1).mean())
+    best = in_blocks(lambda block: rank_classes(block, k).copy(), scores)
+    return float((best == truth[:, None]).any(axis=1).mean())
 
 
 def confusion_matrix(predicted: np.ndarray, truth: np.ndarray, classes: int) -> np.ndarray:

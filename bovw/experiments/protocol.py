@@ -6,13 +6,14 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from bovw.data.dataset import Dataset, Split, random_split
+from bovw.data.dataset import TRAIN_SHARE, Dataset, Split, random_split
 from bovw.data.layouts import open_dataset
 from bovw.data.listing import count, some
 from bovw.data.pictures import Picture, read_pictures, readable
 from bovw.model import values
 from bovw.runtime.cache import fingerprint
 from bovw.runtime.errors import BovwError
+from bovw.runtime.workers import Workers
 
 Data: TypeAlias = str | os.PathLike[str] | Dataset
 
@@ -32,6 +33,18 @@ class Protocol:
                 most = 10**9 if name == "train_per_class" else 1000
                 object.__setattr__(self, name, values.whole(1, most).read(name, value))
 
+    def count_training(self, dataset: Dataset) -> int:
+        """About how many images a run trains on, known before any is read."""
+        if self.splits or not dataset.splits:
+            most = round(TRAIN_SHARE * len(dataset.paths))
+        else:
+            most = len(dataset.splits[0].train)
+        return (
+            min(self.train_per_class * len(dataset.classes), len(dataset.paths))
+            if self.train_per_class
+            else most
+        )
+
     def arguments(self) -> dict[str, int | None]:
         """As `evaluate` and `sweep` take it."""
         return {"splits": self.splits, "train_per_class": self.train_per_class, "seeds": self.seeds}
@@ -49,7 +62,13 @@ class Corpus:
     """A dataset whose images have been read."""
 
     def __init__(
-        self, data: Data, *, colour: bool, jobs: int, skip_unreadable: bool, expected: str | None = None
+        self,
+        data: Data,
+        *,
+        colour: bool,
+        jobs: int | Workers,
+        skip_unreadable: bool,
+        expected: str | None = None,
     ) -> None:
         """With `expected`, images or labels that have another fingerprint are refused."""
         self.dataset = dataset = open_dataset(data)

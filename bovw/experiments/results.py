@@ -36,7 +36,8 @@ class Run:
 
     @cached_property
     def confidence(self) -> np.ndarray:
-        return probabilities(self.scores, self.validation.temperature).max(axis=1)
+        temperature = self.validation.temperature
+        return metrics.in_blocks(lambda block: probabilities(block, temperature).max(axis=1), self.scores)
 
     @cached_property
     def figures(self) -> dict[str, Any]:

@@ -11,18 +11,23 @@ import numpy as np
 
 from bovw.classify.validation import Validation
 from bovw.data.dataset import Dataset
-from bovw.data.layouts import find_data
+from bovw.data.layouts import find_data, open_dataset
 from bovw.data.listing import count
 from bovw.experiments.protocol import Corpus, Data, Protocol, Trial
 from bovw.experiments.results import Outcome, Record, Run
 from bovw.model import pipeline
 from bovw.model.deep import pin
+from bovw.model.limits import check_job
 from bovw.model.parts import back_ends, needs_colour
 from bovw.model.pipeline import Model
 from bovw.model.resources import Resources
 from bovw.model.settings import Settings
 from bovw.runtime.cache import versions
 from bovw.runtime.progress import labelled, stopwatch
+
+ON_DISK = (
+    "The vectors outgrew --memory, so they went to disk and the SVM was solved by stochastic descent (sgd)."
+)
 
 
 class Bench:
@@ -62,19 +67,26 @@ class Bench:
         protocol: str = "",
     ) -> Record:
         """`outcome` is the one whose protocol and leaks are described."""
-        corpus, device, notes = self.corpus, self.resources.device, list(notes)
+        corpus, resources, notes = self.corpus, self.resources, list(notes)
+        device = resources.workers.agreed("their device", lambda: resources.device.name)
+        kernel = (
+            resources.device.kernel
+            if resources.workers.is_here
+            else f"Dask, {resources.workers.count} threads"
+        )
         if leaks := max(run.leaks for run in outcome.runs):
             notes.append(
                 f"{count(leaks, 'test image')} leaked: the same file is among the training images. "
                 "`bovw data check` lists identical files."
             )
+        if any(run.validation.solver == "sgd" for run in outcome.runs):
+            notes.append(ON_DISK)
         if corpus.skipped:
             notes.append(f"Skipped {count(len(corpus.skipped), 'unreadable image')}.")
         return Record(
             command, arguments, corpus.dataset, self._source, corpus.fingerprint,
             protocol or corpus.describe(outcome.protocol), corpus.skipped, notes,
-            device.name, device.kernel, self.resources.jobs, self.resources.cache.enabled,
-            versions(), self._seconds,
+            device, kernel, resources.jobs, resources.cache.enabled, versions(), self._seconds,
         )  # fmt: skip
 
     def _run_trial(
@@ -83,7 +95,7 @@ class Bench:
         """Each variant's run, from the cache if it is there, and the models of those that were trained."""
         corpus, resources = self.corpus, self.resources
         inputs = "run", corpus.contents(trial.train), corpus.digests(trial.test)
-        keys = [(settings.key("scoring"), back_ends(settings, resources)) for settings in variants]
+        keys = [(settings.key("whole"), back_ends(settings, resources)) for settings in variants]
         entries = {
             index: None if needs_models else resources.cache.get(*inputs, key)
             for index, key in enumerate(keys)
@@ -112,20 +124,27 @@ class Bench:
 def open_bench(
     data: Data,
     first: Settings,
+    plan: Sequence[tuple[Settings, Protocol | None]] = (),
     *,
     device: str = "auto",
     jobs: int | None = None,
+    cluster: Any = None,
     cache: bool = True,
     skip_unreadable: bool = False,
     fingerprint: str | None = None,
 ) -> Iterator[Bench]:
-    """Read `data` for settings like `first`, and time the stages of the block."""
-    resources = Resources(device, jobs, cache)
+    """Read `data` for settings like `first`, and time the stages of the block.
+
+    A run in the `plan` that cannot fit is refused before any image is read. With no protocol, all train.
+    """
+    dataset = open_dataset(data)
+    for settings, protocol in plan:
+        images = protocol.count_training(dataset) if protocol else len(dataset.paths)
+        check_job(settings, images, len(dataset.classes))
+    resources = Resources(device, jobs, cache, cluster)
     with stopwatch() as seconds:
-        colour = needs_colour(first)
-        corpus = Corpus(
-            data, colour=colour, jobs=resources.jobs, skip_unreadable=skip_unreadable, expected=fingerprint
-        )
+        reading = {"colour": needs_colour(first), "skip_unreadable": skip_unreadable}
+        corpus = Corpus(dataset, jobs=resources.workers, expected=fingerprint, **reading)
         yield Bench(data, corpus, resources, seconds)
 
 

@@ -79,8 +79,8 @@ def sweep(
     variants = presets.resolve_all(preset, [changes | point | {_SIZE: None} for point in points])
 
     outcomes: dict[int, Outcome] = {}
-    with open_bench(data, variants[0], **running) as bench:
-        protocols = [replace(protocol, train_per_class=point.get(_SIZE, train_per_class)) for point in points]
+    protocols = [replace(protocol, train_per_class=point.get(_SIZE, train_per_class)) for point in points]
+    with open_bench(data, variants[0], list(zip(variants, protocols, strict=True)), **running) as bench:
         for one in dict.fromkeys(protocols):  # a size that cannot be drawn is refused before any work
             bench.corpus.trials(one, variants[0].seed)
         for one in dict.fromkeys(protocols):

@@ -49,8 +49,8 @@ TABLES = {
         splits=None,
         seeds=3,
         rows=(
-            Row("100 words", (61.93,), "baseline", _NATIVE | {"roots": False, "C": 1000}),
-            Row("230 words", (61.80,), "baseline", _NATIVE | {"roots": False, "C": 1000, "words": 230}),
+            Row("100 words", (61.93,), "baseline", _NATIVE | {"roots": False, "C": 300}),
+            Row("230 words", (61.80,), "baseline", _NATIVE | {"roots": False, "C": 300, "words": 230}),
             Row("100 words, square roots", (61.93,), "baseline", _NATIVE),
             Row("230 words, square roots", (61.80,), "baseline", _NATIVE | {"words": 230}),
         ),

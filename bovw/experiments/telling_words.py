@@ -53,7 +53,7 @@ def find_telling_words(outcome: Outcome, record: Record) -> Vocabulary | None:
     recall = np.diag(outcome.confusion) / np.maximum(outcome.confusion.sum(axis=1), 1)
     classes = np.sort(np.argsort(-recall, kind="stable")[:MAX_WORDS])
     sample = np.concatenate([np.flatnonzero(labels == one)[: _SCANNED // len(classes)] for one in classes])
-    resources = Resources(record.device, record.jobs, cache=record.cache)
+    resources = Resources("cpu" if record.device == "cpu" else "auto", record.jobs, cache=record.cache)
     found = read_pictures([dataset.paths[row] for row in train[sample]], colour=colour, jobs=resources.jobs)
     pictures = [one for one in found if isinstance(one, Picture)]
     if not pictures:

@@ -31,7 +31,7 @@ def train(data: Data, preset: str = presets.DEFAULT, *, all_images: bool = False
         )
         paths, labels = tuple(dataset.paths[row] for row in rows), tuple(dataset.labels[row] for row in rows)
         dataset = replace(dataset, paths=paths, labels=labels, splits=())
-    with open_bench(dataset, settings, **running) as bench:
+    with open_bench(dataset, settings, [(settings, None)], **running) as bench:
         corpus = bench.corpus
         (fitted,) = pipeline.fit(
             corpus.select(corpus.rows), corpus.labels(corpus.rows), [settings], bench.resources

@@ -9,7 +9,7 @@ import numpy as np
 from bovw.features.local import Features
 
 #: The Gaussian's σ at each scale, in pixels.
-SCALES = 1.0, 2.0
+SCALES = 0.7, 2.0
 #: In grey levels a σ.
 THRESHOLD = 4.0
 CHANNELS = 8 * len(SCALES)

@@ -1,21 +1,24 @@
 """From settings to the classifier: training it on pooled vectors, and scoring with what it learned."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from bovw.classify import transforms
+from bovw.classify.descent import ShardedSvm
 from bovw.classify.neighbours import Neighbours, neighbour_scores
 from bovw.classify.similarity import gram_matrix, similarity_to
 from bovw.classify.svm import GramSvm, PrimalSvm
-from bovw.classify.validation import Solver, Validation, solve_validated
+from bovw.classify.validation import Solver, Validation, assign_folds, assign_one_fold, solve_validated
 from bovw.kernels.device import Device
-from bovw.model.limits import MAX_GRAM_IMAGES, check_classifier
+from bovw.model.limits import check_classifier, solved_width, suits_gram
 from bovw.model.resources import Resources
 from bovw.model.settings import Settings
 from bovw.runtime.arrays import Arrays, expect
 from bovw.runtime.errors import BovwError
+from bovw.runtime.shards import Shard
 
 #: The values of C that `auto` tries.
 C_CANDIDATES = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0)
@@ -30,12 +33,12 @@ def train_classifier(
     if hasattr(vectors, "tocsr") and not settings.is_plain_linear:
         vectors = vectors.toarray()
     if settings.tf_idf:
-        arrays["idf"] = transforms.inverse_frequencies(vectors)
+        arrays["idf"] = transforms.inverse_frequencies([vectors])
     vectors = transformed(settings, arrays, vectors)
 
     (count, dimensions), kernel = vectors.shape, _kernel(settings)
     solver: Solver
-    if kernel == "linear" and count > min(max(2 * dimensions, 2_500), MAX_GRAM_IMAGES):
+    if kernel == "linear" and not suits_gram(count, dimensions):
         solver = PrimalSvm(vectors, labels)
     else:
         gram = gram_matrix(resources.device, kernel, vectors, resources.jobs)
@@ -45,9 +48,10 @@ def train_classifier(
         if settings.classifier == "nearest":
             solver = Neighbours(gram, labels, settings.neighbours)
         else:
-            solver = GramSvm(gram, labels, labels.max() + 1, resources.jobs)
-    candidates = C_CANDIDATES if settings.used().get("C") == "auto" else (settings.used().get("C", 0),)
-    solution, validation = solve_validated(solver, labels, groups, candidates)
+            solver = GramSvm(gram, labels, labels.max() + 1, resources.workers)
+    solution, validation = solve_validated(
+        solver, labels, assign_folds(labels, groups), _candidates(settings)
+    )
 
     if isinstance(solver, Neighbours):
         return arrays | {"support": vectors, "labels": labels}, validation
@@ -61,6 +65,20 @@ def train_classifier(
     }, validation
 
 
+def train_on_shards(
+    settings: Settings, shards: list[Shard], labels: np.ndarray, groups: np.ndarray, resources: Resources
+) -> tuple[Arrays, Validation]:
+    """`train_classifier` for a linear SVM whose vectors are on disk."""
+    arrays: Arrays = {}
+    if settings.tf_idf:
+        arrays["idf"] = transforms.inverse_frequencies(shard.read() for shard in shards)
+    solver = ShardedSvm(shards, partial(transformed, settings, arrays), labels, resources.workers)
+    solution, validation = solve_validated(
+        solver, labels, assign_one_fold(labels, groups), _candidates(settings)
+    )
+    return {name: array.astype(np.float32) for name, array in (arrays | solution).items()}, validation
+
+
 def make_scorer(
     settings: Settings, arrays: Arrays, classes: int, dimensions: int, device: Device
 ) -> Callable[[np.ndarray], np.ndarray]:
@@ -68,9 +86,7 @@ def make_scorer(
     if settings.tf_idf:
         expect(arrays, "idf", dimensions)
     if _kernel(settings) == "linear":
-        weights = expect(
-            arrays, "weights", classes, dimensions * (transforms.MAP_WIDTH if settings.is_mapped else 1)
-        )
+        weights = expect(arrays, "weights", classes, solved_width(settings, dimensions))
         bias = expect(arrays, "bias", classes)
         return lambda vectors: transformed(settings, arrays, vectors) @ weights.T + bias
 
@@ -93,6 +109,10 @@ def make_scorer(
         gamma = expect(arrays, "gamma")
         return lambda vectors: np.exp(gamma * compare(vectors)) @ coefficients.T + bias
     return lambda vectors: compare(vectors) @ coefficients.T + bias
+
+
+def _candidates(settings: Settings) -> tuple[float, ...]:
+    return C_CANDIDATES if settings.used().get("C") == "auto" else (settings.used().get("C", 0),)
 
 
 def _kernel(settings: Settings) -> str:

@@ -3,7 +3,7 @@
 import inspect
 import os
 import textwrap
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -14,12 +14,13 @@ from bovw.classify.calibration import probabilities
 from bovw.data.images import ImageSource
 from bovw.model import presets
 from bovw.model.resources import Resources
-from bovw.model.settings import DECLARATIONS, Settings, names_of
+from bovw.model.settings import DECLARATIONS, STAGES, Settings, names_of
 from bovw.runtime.errors import BovwError
 
 _SHARED = {
     "device": ("auto", '"auto" takes a GPU if one works; "cpu" or "cuda".'),
     "n_jobs": (None, "Threads. None uses every core."),
+    "cluster": (None, 'Dask workers in place of threads: "local", a scheduler\'s address, or a Client.'),
     "cache": (True, "Keep costly results in the cache folder, and reuse them."),
 }
 
@@ -31,12 +32,15 @@ class Configurable(BaseEstimator):
     preset: str
     device: str
     n_jobs: int | None
+    cluster: Any = None
     cache: bool
 
     def __init_subclass__(cls, stages: tuple[str, ...] = (), **options: Any) -> None:
         """Derive the constructor, whose signature scikit-learn reads, and its docs from the settings."""
         if stages:
             described = {name: (None, DECLARATIONS[name].help) for name in names_of(stages)} | _SHARED
+            if stages != STAGES:  # a stage alone takes and returns arrays in memory
+                del described["cluster"]
             cls._defaults = {name: default for name, (default, _) in described.items()}
 
             def __init__(self: Configurable, preset: str = presets.DEFAULT, **given: Any) -> None:
@@ -63,6 +67,10 @@ class Configurable(BaseEstimator):
             )
         super().__init_subclass__(**options)
 
+    def __sklearn_clone__(self) -> Self:
+        """Settings are plain values, and a Dask client cannot be copied."""
+        return type(self)(**self.get_params())
+
     def _settings(self, **fallbacks: Any) -> Settings:
         given = {name: getattr(self, name) for name in self._defaults if name in DECLARATIONS}
         return presets.resolve(self.preset, **fallbacks | {n: v for n, v in given.items() if v is not None})
@@ -76,7 +84,7 @@ class Configurable(BaseEstimator):
         return settings
 
     def _resources(self) -> Resources:
-        return Resources(self.device, self.n_jobs, self.cache)
+        return Resources(self.device, self.n_jobs, self.cache, self.cluster)
 
 
 class Scoring(ClassifierMixin):

@@ -15,6 +15,7 @@ from bovw.kernels.batch import DescriptorBatch
 from bovw.model.resources import Resources
 from bovw.model.settings import Settings
 from bovw.runtime.arrays import Arrays
+from bovw.vocabulary.sampling import MAX_SAMPLED_IMAGES
 
 #: The code between a file and a network's output.
 _SOURCES = "data/decoding.py", "data/images.py", "data/pictures.py", "features/networks/*.py", "model/deep.py"
@@ -61,7 +62,7 @@ class NetworkDescriber:
             ):
                 entries[index] = entry
                 self._cache.put(entry, *keys[index])
-        if not self._is_local:
+        if not self._is_local and len(memory) < MAX_SAMPLED_IMAGES:
             memory.update(zip(keys, entries, strict=True))
         features = [Features(e["descriptors"].astype(np.float32), e["xy"], tuple(e["size"])) for e in entries]
         return to_batch(features, self._resources.device)

@@ -43,7 +43,7 @@ class SceneClassifier(Scoring, Configurable, stages=STAGES):
         """Learn from images `X` and their labels `y`."""
         settings, resources, sources = self._settings(), self._resources(), as_sources(X)
         labels = as_labels(y, len(sources))
-        pictures = readable(read_pictures(sources, colour=needs_colour(settings), jobs=resources.jobs))
+        pictures = readable(read_pictures(sources, colour=needs_colour(settings), jobs=resources.workers))
         return self._adopt(fit(list(pictures.values()), labels, [settings], resources)[0].value)
 
     @classmethod
@@ -89,10 +89,11 @@ class SceneClassifier(Scoring, Configurable, stages=STAGES):
 
     def _scores(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        return score_images(self.model_, as_sources(X), self._resources())[1]
+        parts = [scores for _, scores in score_images(self.model_, as_sources(X), self._resources())]
+        return np.concatenate([np.empty((0, len(self.classes_)), np.float32), *parts])
 
 
-def load(path: str | os.PathLike[str], *, device: str = "auto", n_jobs: int | None = None) -> SceneClassifier:
-    """A fitted `SceneClassifier` from a model file."""
+def load(path: str | os.PathLike[str], **running: Any) -> SceneClassifier:
+    """A fitted classifier from a model file. `running` takes `device`, `n_jobs`, `cluster` and `cache`."""
     model = load_model(path)
-    return SceneClassifier(device=device, n_jobs=n_jobs, **model.settings.used())._adopt(model)
+    return SceneClassifier(**running, **model.settings.used())._adopt(model)

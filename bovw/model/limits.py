@@ -6,6 +6,7 @@ from bovw.model.parts import count_dimensions
 from bovw.model.settings import Settings
 from bovw.runtime.arrays import MAX_FILE_BYTES
 from bovw.runtime.errors import BovwError
+from bovw.runtime.shards import check_room
 from bovw.vocabulary.words import check_enough
 
 MAX_DIMENSIONS = 2**21
@@ -34,8 +35,10 @@ def check_job(settings: Settings, images: int, classes: int) -> None:
             )
     dimensions = sum(map(count_dimensions, settings.channels()))
     check_classifier(settings, images, dimensions)
-    stored = classes * (MAP_WIDTH if settings.is_mapped else 1) if _is_linear(settings) else images
-    _check_bytes("The model", 4 * stored * dimensions, MAX_FILE_BYTES)
+    stored = classes * solved_width(settings, dimensions) if settings.is_linear else images * dimensions
+    _check_bytes("The model", 4 * stored, MAX_FILE_BYTES)
+    if goes_to_disk(settings, images, dimensions):
+        check_room(vector_bytes(settings, images, dimensions) // 2)
 
 
 def check_classifier(settings: Settings, images: int, dimensions: int) -> None:
@@ -44,14 +47,33 @@ def check_classifier(settings: Settings, images: int, dimensions: int) -> None:
             f"Vectors of {dimensions:,} dimensions are over the limit of {MAX_DIMENSIONS:,}. "
             "Use fewer words or cells."
         )
-    if images > MAX_GRAM_IMAGES and not _is_linear(settings):
+    if settings.is_linear:
+        return
+    if images > MAX_GRAM_IMAGES:
         raise BovwError(
-            f"The {settings.classifier} classifier compares all pairs of training images, of which it takes "
-            f"{MAX_GRAM_IMAGES:,}; got {images:,}. Use linear, or intersection or chi2 with a feature map."
+            f"The {settings.classifier} classifier compares all pairs of training images, which for "
+            f"{images:,} would take {8 * images**2 / 2**30:,.1f} GB. Use up to {MAX_GRAM_IMAGES:,} images, "
+            "the classifier linear, or intersection or chi2 with --feature-map yes."
         )
-    dense = 4 * images * dimensions * (MAP_WIDTH if settings.is_mapped else 1)
-    size = vector_bytes(settings, images, dimensions) if settings.is_plain_linear else dense
-    _check_bytes(f"{images:,} training vectors of {dimensions:,} dimensions", size, MAX_VECTOR_BYTES)
+    check_vectors(images, dimensions)
+
+
+def solved_width(settings: Settings, dimensions: int) -> int:
+    return dimensions * (MAP_WIDTH if settings.is_mapped else 1)
+
+
+def suits_gram(images: int, width: int) -> bool:
+    """Whether a linear SVM is quicker on the Gram matrix than on the vectors."""
+    return images <= min(max(2 * width, 2_500), MAX_GRAM_IMAGES)
+
+
+def goes_to_disk(settings: Settings, images: int, dimensions: int) -> bool:
+    """Whether a linear SVM would need more than the setting `memory`."""
+    width = solved_width(settings, dimensions)
+    vectors = vector_bytes(settings, images, dimensions) if settings.is_plain_linear else 4 * images * width
+    # A fold takes a copy of part of the Gram matrix. liblinear's copies are seven times the vectors.
+    needed = vectors + (12 * images**2 if suits_gram(images, width) else 7 * vectors)
+    return settings.is_linear and needed > settings.memory * 2**30
 
 
 def check_vectors(images: int, dimensions: int) -> None:
@@ -68,10 +90,6 @@ def is_sparse(settings: Settings, dimensions: int) -> bool:
 def vector_bytes(settings: Settings, images: int, dimensions: int) -> int:
     """The size of the training vectors as they are gathered. For sparse ones it is an estimate."""
     return 4 * images * (_SPARSE_DIMENSIONS if is_sparse(settings, dimensions) else dimensions)
-
-
-def _is_linear(settings: Settings) -> bool:
-    return settings.classifier == "linear" or settings.is_mapped
 
 
 def _check_bytes(what: str, size: int, limit: int) -> None:

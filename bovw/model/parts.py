@@ -1,6 +1,7 @@
 """From settings to the parts that do the work. A new kind of feature, vocabulary or encoder plugs in here."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import Protocol
 
 import numpy as np
@@ -30,6 +31,7 @@ from bovw.runtime.errors import BovwError
 from bovw.vocabulary.mixture import improve_mixture, start_mixture
 from bovw.vocabulary.projection import learn_projection
 from bovw.vocabulary.sampling import Sample
+from bovw.vocabulary.spreading import spread
 from bovw.vocabulary.words import check_enough, learn_words, word_variance
 
 Describer = Callable[[Sequence[Picture]], DescriptorBatch]
@@ -51,11 +53,14 @@ def needs_colour(settings: Settings) -> bool:
 
 def back_ends(settings: Settings, resources: Resources) -> list[object]:
     """For cache keys: what changes the descriptors' bytes besides the images and the settings."""
-    networks = [channel for channel in settings.channels() if channel.is_network]
-    return [
-        resources.device.name,
-        *(choose_hardware(resources.requested_device, n.precision) for n in networks),
-    ]
+    precisions = [channel.precision for channel in settings.channels() if channel.is_network]
+    return resources.workers.agreed(
+        "their device and precision, which --device cpu and --precision float32 can fix",
+        lambda: [
+            resources.device.name,
+            *(choose_hardware(resources.requested_device, p) for p in precisions),
+        ],
+    )
 
 
 def make_describer(settings: Settings, area: int, resources: Resources, view: int | None = None) -> Describer:
@@ -98,14 +103,12 @@ def learn_vocabulary(settings: Settings, sample: Sample, resources: Resources) -
         start = start_mixture(points, settings.words, seed=settings.seed, device=device, jobs=jobs)
         mixture = improve_mixture(points, start, iterations=settings.iterations, device=device, jobs=jobs)
         return projection | mixture._asdict()
-    centres = learn_words(
-        descriptors,
-        settings.words,
-        iterations=settings.iterations,
-        seed=settings.seed,
-        device=device,
-        jobs=jobs,
-    )
+    with (
+        nullcontext(device.partition(descriptors, settings.words, jobs))
+        if resources.workers.is_here
+        else spread(descriptors, settings.words, resources.workers, resources.requested_device)
+    ) as partition:
+        centres = learn_words(partition, iterations=settings.iterations, seed=settings.seed)
     return {"centres": centres, "variance": np.array(word_variance(descriptors, centres, device))}
 
 

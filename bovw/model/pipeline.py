@@ -8,8 +8,8 @@ model is the case of one, so a sweep's point and an evaluation cannot differ.
 """
 
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,17 +17,15 @@ import numpy as np
 from bovw.classify.validation import Validation
 from bovw.data.pictures import Picture, median_area
 from bovw.features.networks.preprocessing import VIEWS
-from bovw.model.classifiers import make_scorer, train_classifier
+from bovw.model.classifiers import make_scorer, train_classifier, train_on_shards
 from bovw.model.deep import pin
-from bovw.model.limits import check_classifier, check_job, check_vectors, is_sparse, vector_bytes
+from bovw.model.gathering import gather_in_memory, gather_on_disk
+from bovw.model.limits import check_classifier, check_job, check_vectors, goes_to_disk
 from bovw.model.resources import Resources
 from bovw.model.settings import Settings
 from bovw.model.streaming import Embedding, Stream
-from bovw.model.vocabularies import learn_vocabularies
+from bovw.model.vocabularies import learn_embedding, learn_vocabularies
 from bovw.runtime.arrays import Arrays
-
-#: Settings share a pass over the training images for as long as their vectors fit in this.
-_PASS_BYTES = 2**31
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,30 +69,51 @@ def fit(
         vocabularies = tuple(learned[channel.key("vocabulary")][0] for channel in settings.channels())
         embeddings.setdefault(settings.key("encoding"), Embedding(settings, area, vocabularies))
 
+    widths = dict(zip(embeddings, Stream(list(embeddings.values()), resources).dimensions, strict=True))
+    in_memory: dict[Embedding, list[Settings]] = {}
+    on_disk: list[tuple[Embedding, Settings]] = []
+    for settings in dict.fromkeys(variants):
+        key = settings.key("encoding")
+        check_classifier(settings, len(pictures), widths[key])  # a network's width is known only now
+        if goes_to_disk(settings, len(pictures), widths[key]):
+            on_disk.append((embeddings[key], settings))
+        else:
+            in_memory.setdefault(embeddings[key], []).append(settings)
+
     import sklearn.svm  # noqa: F401  (here, so that the first variant's time does not include it)
 
     models = {}
-    for embedding, vectors, seconds in _training_vectors(pictures, list(embeddings.values()), resources):
-        seconds += sum(learned[channel.key("vocabulary")][1] for channel in embedding.settings.channels())
-        for settings in variants:
-            if settings.key("encoding") == embedding.settings.key("encoding"):
-                start = time.perf_counter()
-                classifier, validation = train_classifier(settings, vectors, targets, groups, resources)
-                model = Model(settings, area, embedding.vocabularies, classes, classifier, validation)
-                models[settings] = Timed(model, seconds + time.perf_counter() - start)
+
+    def train(embedding: Embedding, settings: Settings, trainer: Any, vectors: Any, seconds: float) -> None:
+        seconds += sum(learned[channel.key("vocabulary")][1] for channel in settings.channels())
+        start = time.perf_counter()
+        classifier, validation = trainer(settings, vectors, targets, groups, resources)
+        model = Model(settings, area, embedding.vocabularies, classes, classifier, validation)
+        models[settings] = Timed(model, seconds + time.perf_counter() - start)
+
+    for embedding, vectors, seconds in gather_in_memory(pictures, list(in_memory), resources):
+        for settings in in_memory[embedding]:
+            train(embedding, settings, train_classifier, vectors, seconds)
         del vectors
+    for embedding, settings in on_disk:
+        with gather_on_disk(pictures, replace(embedding, settings=settings), resources) as (shards, seconds):
+            train(embedding, settings, train_on_shards, shards, seconds)
     return [models[settings] for settings in variants]
 
 
 def score(models: Sequence[Model], pictures: Sequence[Picture], resources: Resources) -> list[Timed]:
     """(images, classes) float32 for each of the `models`, which come from one call of `fit`."""
-    results = {}
-    for has_crops, views in ((False, [None]), (True, range(VIEWS))):
+    results: dict[Model, Timed] = {}
+    for has_crops, views in ((False, [None]), (True, list(range(VIEWS)))):
         if group := [model for model in models if model.settings.used().get("ten_crop", False) == has_crops]:
-            passes = [_score_view(group, pictures, resources, view) for view in views]
-            for model, timed in zip(group, zip(*passes, strict=True), strict=True):
-                scores, seconds = zip(*timed, strict=True)
-                results[model] = Timed(np.mean(scores, axis=0), sum(seconds))
+            scores = np.zeros((len(group), len(pictures), len(group[0].classes)), np.float32)
+            seconds = np.zeros(len(group))
+            for view in views:
+                stream = _ScoringStream(group, resources, view)
+                for rows, parts in stream.run("Scoring images", pictures, stream.score):
+                    scores[:, rows] += np.array(parts) / len(views)
+                seconds += stream.seconds
+            results.update(zip(group, map(Timed, scores, seconds.tolist()), strict=True))
     return [results[model] for model in models]
 
 
@@ -105,11 +124,8 @@ def embed(
     basis: Sequence[Picture] | None = None,
 ) -> np.ndarray:
     """(images, dimensions) float32, with no classifier. The vocabulary comes from `basis`, or from them."""
-    settings, basis = pin(settings), sorted(basis or pictures, key=lambda picture: picture.digest)
-    area = median_area(basis)
-    learned = learn_vocabularies(basis, settings.channels(), area, resources)
-    vocabularies = tuple(learned[channel.key("vocabulary")][0] for channel in settings.channels())
-    stream = Stream([Embedding(settings, area, vocabularies)], resources)
+    basis = sorted(basis or pictures, key=lambda picture: picture.digest)
+    stream = Stream([learn_embedding(basis, pin(settings), resources)], resources)
     check_vectors(len(pictures), stream.dimensions[0])
     vectors = np.empty((len(pictures), stream.dimensions[0]), np.float32)
     for rows, (part,) in stream.run("Encoding images", pictures, lambda _, part: part):
@@ -117,62 +133,13 @@ def embed(
     return vectors
 
 
-def _score_view(
-    models: list[Model], pictures: Sequence[Picture], resources: Resources, view: int | None
-) -> list[Timed]:
-    stream = Stream(models, resources, view)
-    scorers = [
-        make_scorer(model.settings, model.classifier, len(model.classes), dimensions, resources.device)
-        for model, dimensions in zip(models, stream.dimensions, strict=True)
-    ]
-    scores = [np.empty((len(pictures), len(model.classes)), np.float32) for model in models]
-    for rows, parts in stream.run("Scoring images", pictures, lambda index, vectors: scorers[index](vectors)):
-        for whole, part in zip(scores, parts, strict=True):
-            whole[rows] = part
-    return list(map(Timed, scores, stream.seconds))
-
-
-def _training_vectors(
-    pictures: Sequence[Picture], embeddings: list[Embedding], resources: Resources
-) -> Iterator[tuple[Embedding, Any, float]]:
-    """Each embedding with its (images, dimensions) matrix, dense or CSR, and its seconds."""
-    from scipy import sparse
-
-    passes: list[list[Embedding]] = []
-    room = 0
-    for embedding, dimensions in zip(embeddings, Stream(embeddings, resources).dimensions, strict=True):
-        check_classifier(embedding.settings, len(pictures), dimensions)  # a network's width is known only now
-        size = vector_bytes(embedding.settings, len(pictures), dimensions)
-        if size > room:
-            passes.append([])
-            room = _PASS_BYTES
-        passes[-1].append(embedding)
-        room -= size
-
-    for sharing in passes:
-        stream = Stream(sharing, resources)
-        compress = [is_sparse(e.settings, n) for e, n in zip(sharing, stream.dimensions, strict=True)]
-        stores: list[Any] = [
-            [] if sparse_rows else np.empty((len(pictures), dimensions), np.float32)
-            for sparse_rows, dimensions in zip(compress, stream.dimensions, strict=True)
+class _ScoringStream(Stream):
+    def __init__(self, models: Sequence[Model], resources: Resources, view: int | None) -> None:
+        super().__init__(models, resources, view)
+        self._scorers = [
+            make_scorer(model.settings, model.classifier, len(model.classes), dimensions, resources.device)
+            for model, dimensions in zip(models, self.dimensions, strict=True)
         ]
-        use = lambda index, vectors, compress=compress: _to_csr(vectors) if compress[index] else vectors  # noqa: E731
-        for rows, parts in stream.run("Encoding training images", pictures, use):
-            for store, part in zip(stores, parts, strict=True):
-                if isinstance(store, list):
-                    store.append(part)
-                else:
-                    store[rows] = part
-        for embedding, seconds in zip(sharing, stream.seconds, strict=True):
-            store = stores.pop(0)
-            yield embedding, sparse.vstack(store, "csr") if isinstance(store, list) else store, seconds
 
-
-def _to_csr(vectors: np.ndarray) -> Any:
-    from scipy import sparse
-
-    # Searching booleans is several times quicker than the constructor's search of floats.
-    filled = np.flatnonzero(vectors != 0)
-    starts = np.searchsorted(filled, np.arange(len(vectors) + 1) * vectors.shape[1]).astype(np.int32)
-    columns = (filled % vectors.shape[1]).astype(np.int32)
-    return sparse.csr_array((vectors.ravel()[filled], columns, starts), shape=vectors.shape)
+    def score(self, index: int, vectors: np.ndarray) -> np.ndarray:
+        return self._scorers[index](vectors)

@@ -1,6 +1,6 @@
 """Labelling any number of images with a model, in bounded memory."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,19 +23,18 @@ class Prediction(NamedTuple):
 
 def score_images(
     model: Model, sources: Sequence[ImageSource], resources: Resources, *, skip_unreadable: bool = False
-) -> tuple[list[int], np.ndarray]:
-    """The indices of the readable images, and their scores, (images, classes) float32."""
+) -> Iterator[tuple[list[ImageSource], np.ndarray]]:
+    """Some readable images at a time, and their scores, (images, classes). The rest are named last."""
     found: list[Picture | UnreadableImage] = []
-    scores = [np.empty((0, len(model.classes)), np.float32)]
     with stage("Labelling images", len(sources)) as advance:
-        for rows in slices(len(sources), 1024):  # few enough that each is decoded once
-            found += read_pictures(sources[rows], colour=needs_colour(model.settings), jobs=resources.jobs)
+        for rows in slices(len(sources), 512 * resources.workers.count):  # few enough to decode each once
+            found += read_pictures(sources[rows], colour=needs_colour(model.settings), jobs=resources.workers)
             pictures = [one for one in found[rows] if isinstance(one, Picture)]
-            scores.append(score([model], pictures, resources)[0].value)
+            yield [picture.source for picture in pictures], score([model], pictures, resources)[0].value
             for picture in pictures:
                 picture.kept = None
             advance(rows.stop - rows.start)
-    return list(readable(found, skip=skip_unreadable)), np.concatenate(scores)
+    readable(found, skip=skip_unreadable)
 
 
 def predict(
@@ -47,11 +46,15 @@ def predict(
     skip_unreadable: bool = False,
 ) -> list[Prediction]:
     """The `top` labels of each readable image."""
-    rows, scores = score_images(model, sources, resources, skip_unreadable=skip_unreadable)
-    chances = probabilities(scores, model.validation.temperature)
     return [
-        Prediction(sources[row], [model.classes[label] for label in best], chance[best].tolist())
-        for row, best, chance in zip(rows, rank_classes(scores, top), chances, strict=True)
+        Prediction(image, [model.classes[label] for label in best], chances[best].tolist())
+        for images, scores in score_images(model, sources, resources, skip_unreadable=skip_unreadable)
+        for image, best, chances in zip(
+            images,
+            rank_classes(scores, top),
+            probabilities(scores, model.validation.temperature),
+            strict=True,
+        )
     ]
 
 

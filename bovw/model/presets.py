@@ -17,6 +17,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "lazebnik": {"step": 8, "roots": False, "classifier": "intersection", "C": 3},
     "fisher": {
         "root_sift": True,
+        "step": 6,
         "bin_sizes": "4+6+8+12",
         "contrast": True,
         "mirror": True,

@@ -12,7 +12,8 @@ from bovw.model import values
 from bovw.runtime.errors import BovwError
 
 #: In order. What a stage makes depends on its own settings and on those of the stages before it.
-STAGES = ("features", "sample", "vocabulary", "encoding", "classifier", "scoring")
+#: The last has what only the whole pipeline reads.
+STAGES = ("features", "sample", "vocabulary", "encoding", "classifier", "whole")
 _CLASSICAL = "sift", "opponent-sift", "edges", "tiny"
 
 
@@ -170,8 +171,13 @@ class Settings:
     tf_idf: bool = _setting(
         False, "classifier", values.YES_NO, "Weight each entry by how few training images have it.",
     )
+    memory: float = _setting(
+        2.0, "whole", values.number(1e-6, 1e6),
+        "GB that training vectors and a linear SVM may take. Past it, they go to disk.",
+        lambda s: s.is_linear,
+    )
     ten_crop: bool = _setting(
-        False, "scoring", values.YES_NO,
+        False, "whole", values.YES_NO,
         "For a network: average the scores of the centre, the corners and their mirror images.",
         lambda s: any(channel.is_network for channel in s.channels()),
     )
@@ -217,6 +223,10 @@ class Settings:
         return self.is_additive and self.feature_map
 
     @property
+    def is_linear(self) -> bool:
+        return self.classifier == "linear" or self.is_mapped
+
+    @property
     def is_plain_linear(self) -> bool:
         """Whether the scores are weights times the pooled vector itself, plus a bias."""
         return self.classifier == "linear" and not self.tf_idf
@@ -229,7 +239,7 @@ class Settings:
         """Every setting as a JSON value. `Settings(**that)` equals these."""
         return {name: declared.kind.to_json(getattr(self, name)) for name, declared in DECLARATIONS.items()}
 
-    def used(self, through: str = "scoring") -> dict[str, Any]:
+    def used(self, through: str = "whole") -> dict[str, Any]:
         """The settings that the stages up to `through` read, as JSON values."""
         stages = STAGES[: STAGES.index(through) + 1]
         return {

@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from bovw.model.settings import Settings
 from bovw.runtime.arrays import Arrays
 from bovw.runtime.errors import BovwError
 from bovw.runtime.progress import stage
-from bovw.runtime.workers import parallel_map, slices
+from bovw.runtime.workers import slices
 
 Result = TypeVar("Result")
 
@@ -38,7 +38,7 @@ class Stream:
     def __init__(
         self, embeddings: Sequence[Embedding], resources: Resources, view: int | None = None
     ) -> None:
-        self._resources = resources
+        self._arguments, self._resources = (embeddings, resources, view), resources
         self._describers: dict[str, Describer] = {}
         self._encoders: dict[str, dict[str, Encoder]] = {}  # by the describer that feeds them
         self._routes: list[list[tuple[str, str]]] = []
@@ -59,20 +59,35 @@ class Stream:
         #: For each embedding, the part of the passes' time that it would have needed alone, with no cache.
         self.seconds = [0.0] * len(embeddings)
 
-    def run(
-        self, name: str, pictures: Sequence[Picture], use: Callable[[int, np.ndarray], Result]
-    ) -> Iterator[tuple[slice, list[Result]]]:
-        """For consecutive rows of `pictures`, yield `use(index, vectors)` for each embedding."""
-        device = self._resources.device
-        # Enough vectors at once for matrix products to be efficient, in at most about 32 MB.
-        size = max(device.batch_images, min(len(pictures) // 32, 2**23 // sum(self.dimensions), 64))
-        size -= size % device.batch_images
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A cluster's worker builds its own, on its own device."""
+        return type(self), self._arguments
 
-        def task(rows: slice) -> tuple[slice, list[Result], Counter[object]]:
+    def run(
+        self,
+        name: str,
+        pictures: Sequence[Picture],
+        use: Callable[[int, np.ndarray], Result],
+        within: int = 2**62,
+    ) -> Iterator[tuple[slice, list[Result]]]:
+        """For consecutive rows of `pictures`, yield `use(index, vectors)` for each embedding.
+
+        The rows never straddle a multiple of `within`.
+        """
+        # Enough vectors at once for matrix products to be efficient, in at most about 32 MB.
+        batch = self._resources.device.batch_images
+        size = max(batch, min(len(pictures) // 32, 2**23 // sum(self.dimensions), 64))
+        parts = [
+            slice(whole.start + part.start, whole.start + part.stop)
+            for whole in slices(len(pictures), within)
+            for part in slices(whole.stop - whole.start, size - size % batch)
+        ]
+
+        def task(some: Sequence[Picture]) -> tuple[list[Result], Counter[object]]:
             clock: Counter[object] = Counter()
             batches = [
-                self._encode(pictures[rows][part], clock)
-                for part in slices(rows.stop - rows.start, device.batch_images)
+                self._encode(some[rows], clock)
+                for rows in slices(len(some), self._resources.device.batch_images)
             ]
             results = []
             for index, route in enumerate(self._routes):
@@ -80,11 +95,12 @@ class Stream:
                 # Channels have unit length and weigh the same, so the whole has unit length too.
                 vectors = channels[0] if len(route) == 1 else np.hstack(channels) * len(route) ** -0.5
                 results.append(_timed(clock, index, use, index, vectors))
-            return rows, results, clock
+            return results, clock
 
         start, total = time.perf_counter(), Counter[object]()
         with stage(name, len(pictures)) as advance:
-            for rows, results, clock in parallel_map(task, slices(len(pictures), size), self._resources.jobs):
+            done = self._resources.workers.map(task, (pictures[rows] for rows in parts))
+            for rows, (results, clock) in zip(parts, done, strict=True):
                 total.update(clock)
                 yield rows, results
                 advance(rows.stop - rows.start)

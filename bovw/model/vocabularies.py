@@ -5,14 +5,22 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from bovw.data.pictures import Picture
+from bovw.data.pictures import Picture, median_area
 from bovw.model.parts import back_ends, learn_vocabulary, make_describer
 from bovw.model.resources import Resources
 from bovw.model.settings import Settings
+from bovw.model.streaming import Embedding
 from bovw.runtime.arrays import Arrays
 from bovw.runtime.progress import stage
-from bovw.runtime.workers import parallel_map, slices
-from bovw.vocabulary.sampling import Sample, draw, gather
+from bovw.runtime.workers import slices
+from bovw.vocabulary.sampling import MAX_SAMPLED_IMAGES, Sample, draw, gather
+
+
+def learn_embedding(pictures: Sequence[Picture], settings: Settings, resources: Resources) -> Embedding:
+    """All but the classifier, for pinned settings."""
+    area, channels = median_area(pictures), settings.channels()
+    learned = learn_vocabularies(pictures, channels, area, resources)
+    return Embedding(settings, area, tuple(learned[channel.key("vocabulary")][0] for channel in channels))
 
 
 def learn_vocabularies(
@@ -51,17 +59,22 @@ def learn_vocabularies(
 
 
 def _sample(pictures: Sequence[Picture], settings: Settings, area: int, resources: Resources) -> Sample:
-    describe, ranks = make_describer(settings, area, resources), range(len(pictures))
+    pictures = pictures[:: -(-len(pictures) // MAX_SAMPLED_IMAGES)]
+    images, tasks = len(pictures), slices(len(pictures), 32)
 
-    def sample_batch(rows: slice) -> Sample:
-        seeds = [(settings.seed, int(picture.digest[:16], 16)) for picture in pictures[rows]]
-        return draw(describe(pictures[rows]), ranks[rows], len(pictures), settings.samples, seeds)
+    def sample_some(item: tuple[range, Sequence[Picture]]) -> list[Sample]:
+        (ranks, some), describe = item, make_describer(settings, area, resources)
+        seeds = [(settings.seed, int(picture.digest[:16], 16)) for picture in some]
+        return [
+            draw(describe(some[rows]), ranks[rows], images, settings.samples, seeds[rows])
+            for rows in slices(len(some), resources.device.batch_images)
+        ]
 
     def parts() -> Iterator[Sample]:
-        batches = slices(len(pictures), resources.device.batch_images)
-        with stage("Sampling descriptors", len(pictures)) as advance:
-            for rows, part in zip(batches, parallel_map(sample_batch, batches, resources.jobs), strict=True):
-                yield part
+        items = ((range(images)[rows], pictures[rows]) for rows in tasks)
+        with stage("Sampling descriptors", images) as advance:
+            for rows, drawn in zip(tasks, resources.workers.map(sample_some, items), strict=True):
+                yield from drawn
                 advance(rows.stop - rows.start)
 
-    return gather(parts(), len(pictures) * settings.samples)
+    return gather(parts(), images * settings.samples)

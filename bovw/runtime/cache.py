@@ -54,6 +54,10 @@ class Cache:
                 if self._room < 0:
                     self._room = min(MAX_BYTES - self.trim(MAX_BYTES * 7 // 8), MAX_BYTES // 8)
 
+    def key(self, *inputs: object) -> str:
+        """A name for what this very code makes of these inputs."""
+        return fingerprint(_code_version(self._sources), inputs)
+
     def trim(self, limit: int) -> int:
         """Remove entries, least recently used first, down to `limit` bytes. Returns the bytes left."""
         entries = self.entries()
@@ -75,8 +79,8 @@ class Cache:
             path: status.st_size for path, status in sorted(found, key=lambda entry: entry[1].st_mtime_ns)
         }
 
-    def _path(self, inputs: object) -> Path:
-        return self.folder / f"{fingerprint(_code_version(self._sources), inputs)}.npz"
+    def _path(self, inputs: tuple[object, ...]) -> Path:
+        return self.folder / f"{self.key(*inputs)}.npz"
 
 
 def fingerprint(*values: object) -> str:

@@ -1,13 +1,16 @@
-"""The one place where work is spread over threads.
+"""The one place where work is spread: over threads or, through `Workers`, over a cluster.
 
 Kernels, decoders and solvers release the GIL, so threads share the images and the vocabulary at no cost.
 """
 
+import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
+from importlib.util import find_spec
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -18,6 +21,54 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _thread = threading.local()
+
+
+class Workers:
+    """Threads of this process. `cluster.Cluster` does the same elsewhere, so tasks and items must pickle."""
+
+    #: Whether tasks share this process's memory.
+    is_here = True
+
+    def __init__(self, jobs: int | None) -> None:
+        self._threads = count_jobs(jobs)
+
+    @property
+    def count(self) -> int:
+        """How many items are worked on at once."""
+        return self._threads
+
+    def map(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """Yield `task(item)` in order."""
+        with self.sharing(task) as run:
+            yield from run(items)
+
+    @contextmanager
+    def sharing(
+        self, task: Callable[[Item], Result]
+    ) -> Iterator[Callable[[Iterable[Item]], Iterator[Result]]]:
+        """Give each worker the task, and yield `map` as a function of the items alone."""
+        yield lambda items: parallel_map(task, items, self._threads)
+
+    def place(self, pieces: Sequence[Any]) -> list[Any]:
+        """Leave a piece with each worker. In a tuple that is an item, what this returns stands for it."""
+        return list(pieces)
+
+    def agreed(self, what: str, question: Callable[[], Result]) -> Result:
+        """The answer that every worker gives, or an error that names those which differ."""
+        return question()
+
+    def require(self, paths: Sequence[str | os.PathLike[str]], way_out: str) -> None:
+        """Name any worker that cannot see what is at these paths here."""
+
+
+def open_workers(jobs: "int | Workers | None", cluster: Any = None) -> Workers:
+    if cluster is None:
+        return jobs if isinstance(jobs, Workers) else Workers(jobs)
+    if find_spec("distributed") is None:
+        raise BovwError('A cluster needs Dask. In bovw\'s checkout, run: pip install ".[cluster]"')
+    from bovw.runtime.cluster import open_cluster
+
+    return open_cluster(cluster, open_workers(jobs).count)
 
 
 def count_jobs(jobs: int | None) -> int:
@@ -49,7 +100,7 @@ def parallel_map(task: Callable[[Item], Result], items: Iterable[Item], jobs: in
             while pending:
                 yield pending.popleft().result()
         finally:
-            pool.shutdown(cancel_futures=True)
+            pool.shutdown(wait=False, cancel_futures=True)  # an interrupt waits for no task
 
 
 def slices(length: int, size: int) -> list[slice]:

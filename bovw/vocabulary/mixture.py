@@ -21,7 +21,7 @@ _KMEANS_ITERATIONS, _KMEANS_POINTS_A_WORD = 10, 256
 def start_mixture(points: np.ndarray, words: int, *, seed: int, device: Device, jobs: int | None) -> Mixture:
     """Equal Gaussians on the centres of a short k-means, as wide as its clusters."""
     subset = np.ascontiguousarray(points[:: max(1, len(points) // (_KMEANS_POINTS_A_WORD * words))])
-    means = learn_words(subset, words, iterations=_KMEANS_ITERATIONS, seed=seed, device=device, jobs=jobs)
+    means = learn_words(device.partition(subset, words, jobs), iterations=_KMEANS_ITERATIONS, seed=seed)
     labels = to_host(device.quantizer(means, subset.dtype)(device.to_device(subset))[0])
     variances = np.maximum(((subset - means[labels]) ** 2).mean(axis=0), _floor(points))
     return Mixture(np.full(words, 1 / words), means, np.tile(variances, (words, 1)))

@@ -10,6 +10,8 @@ from bovw.kernels.device import to_host
 
 #: Past this, each image gives fewer descriptors. It is two million of SIFT's.
 MAX_SAMPLE_BYTES = 2**28
+#: Past this, images are taken at even intervals: describing each for a few descriptors would be a waste.
+MAX_SAMPLED_IMAGES = 30_000
 
 
 class Sample(NamedTuple):

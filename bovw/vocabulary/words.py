@@ -3,6 +3,7 @@
 import numpy as np
 
 from bovw.kernels.device import Device, to_host
+from bovw.kernels.partition import Partition
 from bovw.runtime.errors import BovwError
 from bovw.vocabulary.lloyd import lloyd
 from bovw.vocabulary.seeding import starting_centres
@@ -16,13 +17,10 @@ def check_enough(descriptors: int, words: int) -> None:
         )
 
 
-def learn_words(
-    descriptors: np.ndarray, words: int, *, iterations: int, seed: int, device: Device, jobs: int | None
-) -> np.ndarray:
+def learn_words(partition: Partition, *, iterations: int, seed: int) -> np.ndarray:
     """(words, d): uint8 for byte descriptors that can bear the rounding, else float32."""
-    start = starting_centres(descriptors, words, "random", np.random.default_rng(seed))
-    centres, _ = lloyd(device.partition(descriptors, words, jobs), start, max_iter=iterations)
-    return to_host(centres)
+    start = starting_centres(partition.points, len(partition.counts), "random", np.random.default_rng(seed))
+    return to_host(lloyd(partition, start, max_iter=iterations)[0])
 
 
 def word_variance(descriptors: np.ndarray, centres: np.ndarray, device: Device) -> float:

@@ -68,7 +68,7 @@ def test_feature_maps_approximate_their_kernels(kernel, tolerance):
 
 
 def test_tf_idf_is_scikit_learns():
-    ours = transforms.reweight(TEST, transforms.inverse_frequencies(TRAIN), order=2)
+    ours = transforms.reweight(TEST, transforms.inverse_frequencies([TRAIN[:50], TRAIN[50:]]), order=2)
     np.testing.assert_allclose(ours, TfidfTransformer().fit(TRAIN).transform(TEST).toarray(), atol=1e-6)
 
 
