@@ -13,7 +13,7 @@ from bovw.experiments.fewshot.episodes import Episode
 from bovw.experiments.fewshot.pools import Pool, squash
 from bovw.model import values
 from bovw.model.deep import pin
-from bovw.model.limits import check_classifier, check_job
+from bovw.model.limits import check_job, check_vectors
 from bovw.model.parts import back_ends
 from bovw.model.resources import Resources
 from bovw.model.settings import Settings
@@ -114,7 +114,7 @@ def cosines(embedding: Embedding, pictures: Sequence[Picture], resources: Resour
     """(n, n) float32: the dot products of the pictures' vectors, each brought to unit length."""
     stream = Stream([embedding], resources)
     shape = len(pictures), stream.dimensions[0]
-    check_classifier(replace(embedding.settings, classifier="nearest"), *shape)  # which holds as much memory
+    check_vectors(*shape)
     vectors = np.empty(shape, np.float32)
     for rows, (part,) in stream.run("Encoding images", pictures, lambda _, vectors: vectors):
         vectors[rows] = part / np.maximum(np.linalg.norm(part, axis=1, keepdims=True), 1e-12)

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from types import SimpleNamespace
 from typing import Any
 
+from bovw.classify.validation import Validation
 from bovw.experiments.fewshot import table
 from bovw.experiments.fewshot.classes import ClassSplit, read_classes, split_classes
 from bovw.experiments.fewshot.embedding import FixedFeatures
@@ -13,11 +13,11 @@ from bovw.experiments.fewshot.episodes import Score, Task
 from bovw.experiments.fewshot.pools import gather_pool
 from bovw.experiments.fewshot.reptile import Reptile
 from bovw.experiments.fewshot.results import Entry, FewShot, FewShotTable, Method
-from bovw.experiments.protocol import Data
-from bovw.experiments.results import Record
+from bovw.experiments.protocol import Data, Protocol, Trial
+from bovw.experiments.results import Outcome, Record, Run
 from bovw.experiments.running import open_bench, split_options
 from bovw.model import presets, values
-from bovw.model.settings import Settings, names_of, parse
+from bovw.model.settings import STAGES, Settings, names_of, parse
 from bovw.runtime.errors import BovwError
 from bovw.runtime.folders import data_folder
 from bovw.runtime.progress import labelled
@@ -134,7 +134,7 @@ def choose_method(**options: Any) -> Method:
         raise BovwError("meta_iterations is for the networks that Reptile trains. Name one with --reptile.")
     own = take("head", "size", "base_images")
     method = FixedFeatures(presets.resolve(given.pop("preset", presets.DEFAULT), **given), **own)
-    unread = set(names_of(["classifier", "scoring"])) - ({"C"} if method.head == "svm" else set())
+    unread = set(names_of(STAGES[STAGES.index("classifier") :])) - ({"C"} if method.head == "svm" else set())
     if ignored := sorted(unread & given.keys()):
         raise BovwError(
             f"An episode's classifier is its head, and {method.head} does not read {', '.join(ignored)}. "
@@ -178,6 +178,8 @@ def _run(
         f"classes, split by {'a file' if file else f'seed {seed}'}; {tasks[0].episodes:,} episodes with "
         f"{tasks[0].queries:,} queries a class, from {len(tested.pictures):,} images of the {on} classes"
     )
-    # All that a record reads of an outcome is its leaks, and the pools hold no file twice.
-    outcome: Any = SimpleNamespace(runs=[SimpleNamespace(leaks=0)])
+    # A record takes its notes from an outcome. Episodes need none, since the pools hold no file twice.
+    none = corpus.rows[:0]
+    run = Run(Trial(seed, none, none), none, none, Validation("", 0, 1, None, None), seconds=0, leaks=0)
+    outcome = Outcome(reading, Protocol(), held_out, (run,), None)
     return split, entries, bench.record(command, arguments, outcome, protocol=protocol)

@@ -89,6 +89,7 @@ def test_the_command_reports_and_its_class_file_gives_the_same_run(gratings, tmp
         ({"head": "knn"}, "head must be one of mean, svm"),
         ({"C": 1}, "mean does not read C"),
         ({"head": "svm", "classifier": "rbf"}, "svm does not read classifier"),
+        ({"memory": 1}, "mean does not read memory"),
         ({"head": "svm", "C": "auto"}, "too few images to choose C"),
         ({"meta_iterations": 3}, "Name one with --reptile"),
         ({"reptile": "conv4"}, "does not read preset, step, words"),
