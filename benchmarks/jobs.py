@@ -1,6 +1,6 @@
 """Whole processes on 15-Scene, from launch to exit.
 
-    python -m benchmarks.jobs [evaluate] [sweep] [report] [start]
+    python -m benchmarks.jobs [evaluate] [sweep] [eight] [report] [start]
 
 Contenders take turns, and the least time of each counts.
 """
@@ -38,20 +38,24 @@ def race(rounds: int, **commands: tuple[object, ...]) -> list[Process]:
 
 
 def evaluate() -> None:
-    ours, theirs = race(3, bovw=EVALUATE, glued=(*GLUED, 400))
+    ours, theirs = race(2, bovw=EVALUATE, glued=(*GLUED, 400))
     accuracies = f"{ours.json()['mean_class_accuracy']:.1%} against {theirs.json()[0]:.1%}"
     print(f"  {theirs.seconds / ours.seconds:.1f}× as fast, at {accuracies}")
 
 
 def sweep() -> None:
-    ours, theirs = race(2, bovw=(*SWEEP, SIZES), glued=(*GLUED, *SIZES.split(",")))
+    ours, theirs = race(1, bovw=(*SWEEP, SIZES), glued=(*GLUED, *SIZES.split(",")))
     print(f"  {theirs.seconds / ours.seconds:.1f}× as fast")
-    race(1, eight_sizes=(*SWEEP, f"10,20,{SIZES},10000"))
+
+
+def eight() -> None:
+    (ours,) = race(1, eight_sizes=(*SWEEP, f"10,20,{SIZES},10000"))
+    print(" ", *(f"{one['words']}: {one['mean_class_accuracy']:.1%}" for one in ours.json()["results"]))
 
 
 def report() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        plain, reported = race(3, no_report=EVALUATE, report=(*EVALUATE, "--out", folder))
+        plain, reported = race(2, no_report=EVALUATE, report=(*EVALUATE, "--out", folder))
         size = Path(folder, "report.html").stat().st_size
     print(f"  the report adds {reported.seconds / plain.seconds - 1:.0%} and takes {size / 1e6:.1f} MB")
 
@@ -70,7 +74,7 @@ def start() -> None:
 if __name__ == "__main__":
     use_best_blas()
     run_python(*EVALUATE)  # compiles the kernels and brings the images into the system's cache
-    for job in (evaluate, sweep, report, start):
+    for job in (evaluate, sweep, eight, report, start):
         if job.__name__ in sys.argv or len(sys.argv) == 1:
             print(job.__name__)
             job()

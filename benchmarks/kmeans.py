@@ -55,7 +55,7 @@ PEERS = {
 def compare(points: np.ndarray, words: int, peers: list[str]) -> list[object]:
     floats = points.astype(np.float32)
     start = points[np.random.default_rng(0).choice(len(points), words, replace=False)]
-    repeats = 2 if words <= 400 else 1
+    repeats = 2 if words <= 100 else 1
     ours, fitted = best_of(
         repeats, lambda: bovw.KMeans(words, init=start, max_iter=ITERATIONS, device="cpu").fit(points)
     )

@@ -16,7 +16,9 @@ SIZES = (128, 128), (256, 256), (333, 500), (1000, 1000)
 GRIDS = (4, 4), (8, 4), (4, 8), (8, 8), (5, 6)
 
 
-def compare(photos: list[np.ndarray], size: tuple[int, int], step: int, bin_size: int) -> tuple[str, int]:
+def compare(
+    photos: list[np.ndarray], size: tuple[int, int], step: int, bin_size: int
+) -> tuple[str, np.ndarray]:
     images = [cv2.resize(photo, size[::-1]) for photo in photos]
     floats, peer = [image.astype(np.float32) for image in images], vlfeat.DenseSift(size, step, bin_size)
     theirs, ours = np.min(
@@ -29,11 +31,26 @@ def compare(photos: list[np.ndarray], size: tuple[int, int], step: int, bin_size
         ],
         axis=0,
     )
-    gap = max(
-        np.abs(peer.bytes(x).astype(int) - bovw.dense_sift(x, step, bin_size).descriptors).max()
-        for x in images
-    )
-    return f"{1e3 * ours / len(images):.2f} ms, {theirs / ours:.0f}×", gap
+    gaps = np.concatenate([byte_gaps(image, step, bin_size) for image in images])
+    return f"{1e3 * ours / len(images):.2f} ms, {theirs / ours:.0f}×", gaps
+
+
+def byte_gaps(image: np.ndarray, step: int, bin_size: int) -> np.ndarray:
+    """(descriptors, 2): each one's largest difference from VLFeat's, and that again after a second look.
+
+    VLFeat's running sums carry rounding error from bright texture into flat sky. Where it differs by more
+    than 1, the second look gives it only the pixels around that descriptor.
+    """
+    ours = bovw.dense_sift(image, step, bin_size)
+    theirs = vlfeat.DenseSift(image.shape, step, bin_size).bytes(image).astype(int)
+    gaps = np.abs(theirs - ours.descriptors).max(axis=1, keepdims=True).repeat(2, axis=1)
+    for row in np.flatnonzero(gaps[:, 0] > 1):
+        corner = np.maximum(ours.xy[row] - 1.5 * bin_size - step * (bin_size // step + 1), 0).astype(int)
+        crop = image[corner[1] :, corner[0] :][: 8 * bin_size + step, : 8 * bin_size + step]
+        peer = vlfeat.DenseSift(crop.shape, step, bin_size)
+        (again,) = peer.bytes(crop)[(peer.xy() + corner == ours.xy[row]).all(axis=1)]
+        gaps[row, 1] = np.abs(again.astype(int) - ours.descriptors[row]).max()
+    return gaps
 
 
 def main() -> None:
@@ -43,7 +60,11 @@ def main() -> None:
         [f"{size[1]}×{size[0]}", *(text for text, _ in row)] for size, row in zip(SIZES, cells, strict=True)
     ]
     print(tabulate(rows, ["image", *(f"step {step}, bin {size}" for step, size in GRIDS)], "github"))
-    print("Largest difference from VLFeat in any byte:", max(gap for row in cells for _, gap in row))
+    first, second = np.concatenate([gaps for row in cells for _, gaps in row]).T
+    print(
+        f"{(first > 1).sum()} of {len(first):,} descriptors differ from VLFeat's by over 1, at most {first.max()}."
+    )
+    print(f"After a second look at those, the largest difference is {second.max()}.")
 
 
 if __name__ == "__main__":

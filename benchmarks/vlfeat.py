@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-_FLOAT, _IMPROVED, _SQUARE_ROOT, _GIVEN_START = 1, 3, 2, 2
+_FLOAT, _EUCLIDEAN, _IMPROVED, _SQUARE_ROOT, _GIVEN_START = 1, 1, 3, 2, 2
 
 
 class _Filter(ctypes.Structure):
@@ -32,7 +32,7 @@ def is_installed() -> bool:
 def library() -> ctypes.CDLL:
     vl = ctypes.CDLL(ctypes.util.find_library("vl"))
     vl.vl_dsift_new_basic.restype = POINTER(_Filter)
-    vl.vl_gmm_new.restype = POINTER(c_int)
+    vl.vl_gmm_new.restype = vl.vl_kmeans_new.restype = POINTER(c_int)
     for name in ("priors", "means", "covariances"):
         getattr(vl, f"vl_gmm_get_{name}").restype = POINTER(c_float)
     return vl
@@ -62,12 +62,25 @@ def vlad(points: np.ndarray, centres: np.ndarray, labels: np.ndarray) -> np.ndar
     return vector
 
 
-def mixture(points: np.ndarray, start: tuple[np.ndarray, ...], iterations: int) -> list[np.ndarray]:
-    """EM from `start`. Both it and the result are priors, means and variances."""
+def nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """(n,) uint32: each point's nearest centre, by VLFeat's exact search."""
+    vl, labels, (words, width) = library(), np.empty(len(points), np.uint32), map(c_size_t, centres.shape)
+    kmeans = vl.vl_kmeans_new(_FLOAT, _EUCLIDEAN)
+    vl.vl_kmeans_set_centers(kmeans, _address(centres), width, words)
+    vl.vl_kmeans_quantize(kmeans, c_void_p(labels.ctypes.data), None, _address(points), c_size_t(len(points)))
+    vl.vl_kmeans_delete(kmeans)
+    return labels
+
+
+def mixture(
+    points: np.ndarray, start: tuple[np.ndarray, ...], iterations: int, floor: np.ndarray
+) -> list[np.ndarray]:
+    """EM from `start`. Both it and the result are priors, means and variances, which stay over `floor`."""
     vl, names = library(), ("priors", "means", "covariances")
     gmm = vl.vl_gmm_new(_FLOAT, c_size_t(points.shape[1]), c_size_t(len(start[0])))
     vl.vl_gmm_set_initialization(gmm, _GIVEN_START)
     vl.vl_gmm_set_max_num_iterations(gmm, c_size_t(iterations))
+    vl.vl_gmm_set_covariance_lower_bounds(gmm, floor.astype(np.float64).ctypes.data_as(c_void_p))
     for name, array in zip(names, start, strict=True):
         getattr(vl, f"vl_gmm_set_{name}")(gmm, _address(array))
     vl.vl_gmm_cluster(gmm, _address(points), c_size_t(len(points)))

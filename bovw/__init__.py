@@ -56,7 +56,7 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'bovw' has no attribute {name!r}")
-    return getattr(import_module(f"bovw.{_HOMES[name]}"), name)
+    return globals().setdefault(name, getattr(import_module(f"bovw.{_HOMES[name]}"), name))
 
 
 def __dir__() -> list[str]:

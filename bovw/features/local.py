@@ -31,7 +31,7 @@ def from_batch(batch: DescriptorBatch) -> list[Features]:
     descriptors, xy = to_host(batch.descriptors), to_host(batch.xy)
     return [
         Features(descriptors[span], xy[span], (int(width), int(height)))
-        for span, (width, height) in zip(batch.spans(), batch.sizes, strict=True)
+        for span, (width, height) in zip(batch.spans(), batch.sizes.tolist(), strict=True)
     ]
 
 

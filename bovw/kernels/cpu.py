@@ -1,6 +1,7 @@
 """The CPU as a device."""
 
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -33,12 +34,14 @@ class Cpu(Device):
     ) -> DescriptorBatch:
         grids = [(image, size) for image in images for size in bin_sizes]
         xy = [descriptor_centres(*image.shape, step, size) for image, size in grids]
-        starts = np.cumsum([0, *map(len, xy)], dtype=np.int64)
+        starts = [0, *accumulate(map(len, xy))]
         descriptors = np.empty((starts[-1], 128), np.uint8)
         for index, (image, size) in enumerate(grids):
             sift_cpu.describe(image, step, size, root, descriptors[starts[index] : starts[index + 1]])
         sizes = np.array([image.shape[::-1] for image in images], np.float32)
-        return DescriptorBatch(descriptors, np.concatenate(xy), starts[:: len(bin_sizes)].copy(), sizes)
+        return DescriptorBatch(
+            descriptors, np.concatenate(xy), np.array(starts[:: len(bin_sizes)], np.int64), sizes
+        )
 
     def chunk_rows(self, points: Array, clusters: int) -> int:
         # Some milliseconds of work: long against a task's overhead, short against an interrupt.

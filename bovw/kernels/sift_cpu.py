@@ -10,6 +10,7 @@ The 8 orientations are innermost throughout, which makes every step a plain vect
 """
 
 import math
+import threading
 from functools import lru_cache
 from typing import Any
 
@@ -38,9 +39,14 @@ _ORIENTATIONS = np.tile(np.arange(8, dtype=np.float32), 2)
 
 def describe(image: np.ndarray, step: int, bin_size: int, root: bool, out: np.ndarray) -> None:
     """Fill `out`, (n, 128) uint8, with the descriptors of a grey uint8 image, row by row."""
-    if not len(out):
-        return
-    width = image.shape[1]
+    if len(out):
+        workspace = _workspace(threading.get_ident(), image.shape[1], step, bin_size)
+        _describe(np.ascontiguousarray(image), step, bin_size, root, *workspace, out)
+
+
+@lru_cache(maxsize=64)
+def _workspace(thread: int, width: int, step: int, bin_size: int) -> tuple[np.ndarray, ...]:
+    """The geometry, and one thread's scratch. For a small image, making them takes as long as using them."""
     columns, first_cells = _cell_columns(width, step, bin_size)
     dx, dy = np.zeros((2, width + -width % 16), np.float32)
     # Pixel 0's votes, after bin_size − 1 copies of them, start on a cache line.
@@ -48,8 +54,17 @@ def describe(image: np.ndarray, step: int, bin_size: int, root: bool, out: np.nd
     # Rings have a power of two of rows, so that a mask finds a row's place.
     across = aligned_empty((1 << (2 * bin_size - 2).bit_length(), len(columns) * 8), np.float32)
     cells = aligned_empty((1 << (3 * bin_size).bit_length(), len(columns) * 8), np.float32)
-    geometry = columns, first_cells, triangle_weights(bin_size), window_weights(bin_size)
-    _describe(np.ascontiguousarray(image), step, bin_size, root, *geometry, dx, dy, votes, across, cells, out)
+    return (
+        columns,
+        first_cells,
+        triangle_weights(bin_size),
+        window_weights(bin_size),
+        dx,
+        dy,
+        votes,
+        across,
+        cells,
+    )
 
 
 @lru_cache(maxsize=256)

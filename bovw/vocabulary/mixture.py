@@ -23,7 +23,7 @@ def start_mixture(points: np.ndarray, words: int, *, seed: int, device: Device, 
     subset = np.ascontiguousarray(points[:: max(1, len(points) // (_KMEANS_POINTS_A_WORD * words))])
     means = learn_words(device.partition(subset, words, jobs), iterations=_KMEANS_ITERATIONS, seed=seed)
     labels = to_host(device.quantizer(means, subset.dtype)(device.to_device(subset))[0])
-    variances = np.maximum(((subset - means[labels]) ** 2).mean(axis=0), _floor(points))
+    variances = np.maximum(((subset - means[labels]) ** 2).mean(axis=0), variance_floor(points))
     return Mixture(np.full(words, 1 / words), means, np.tile(variances, (words, 1)))
 
 
@@ -31,7 +31,7 @@ def improve_mixture(
     points: np.ndarray, mixture: Mixture, *, iterations: int, device: Device, jobs: int | None
 ) -> Mixture:
     """Run EM on `points`, (n, d) float32 with a mean near zero. Returns float32 arrays."""
-    floor, placed = _floor(points), device.place(points)
+    floor, placed = variance_floor(points), device.place(points)
     chunks = slices(len(points), device.chunk_rows(points, len(mixture.priors)))
     with stage("Gaussian mixture", iterations) as advance:
         for _ in range(iterations):
@@ -56,6 +56,6 @@ def _sum_moments(
     return np.asarray(sum(parallel_map(of_chunk, chunks, jobs)))
 
 
-def _floor(points: np.ndarray) -> np.ndarray:
+def variance_floor(points: np.ndarray) -> np.ndarray:
     variances = points[:: len(points) // 20_000 + 1].var(axis=0, dtype=np.float64)
     return VARIANCE_FLOOR * np.maximum(variances, 1e-3 * variances.mean() or 1)

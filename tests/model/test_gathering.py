@@ -10,6 +10,7 @@ import pytest
 from scipy import sparse
 
 import bovw
+from bovw.classify.descent import _MOST_PASSES
 from bovw.model import gathering
 from bovw.runtime import shards
 from tests.pictures import labelled
