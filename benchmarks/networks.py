@@ -49,9 +49,7 @@ def main(name: str = "microsoft/resnet-50", count: str = "96") -> None:
             / np.linalg.norm(expected, axis=1)
         )
         rates = f"{len(paths) / ours:.1f} images a second against {len(paths) / theirs:.1f}"
-        print(
-            f"{precision}: {rates}, {theirs / ours:.2f}×; least cosine between their vectors {cosines.min():.5f}"
-        )
+        print(f"{precision}: {rates}, {theirs / ours:.2f}×; least cosine to theirs {cosines.min():.5f}")
 
 
 if __name__ == "__main__":

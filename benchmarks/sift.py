@@ -62,7 +62,7 @@ def main() -> None:
     print(tabulate(rows, ["image", *(f"step {step}, bin {size}" for step, size in GRIDS)], "github"))
     first, second = np.concatenate([gaps for row in cells for _, gaps in row]).T
     print(
-        f"{(first > 1).sum()} of {len(first):,} descriptors differ from VLFeat's by over 1, at most {first.max()}."
+        f"{(first > 1).sum()} of {len(first):,} descriptors differ by over 1, and by at most {first.max()}."
     )
     print(f"After a second look at those, the largest difference is {second.max()}.")
 

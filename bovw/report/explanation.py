@@ -67,7 +67,7 @@ def draw(explained: Explanation) -> Figure:
     panels = [place(figure, _GAP + n * (_PANEL + _GAP), below, _PANEL, tall) for n in range(len(titles))]
     panels[0].imshow(explained.pixels)
     if len(explained.words):
-        colours, extent = _word_map(explained)
+        colours, extent = word_map(explained)
         panels[1].imshow(colours, extent=extent, interpolation="nearest")
         _draw_histogram(place(figure, 0.7, 0.45, across - 0.7 - _GAP, 1.2), explained, across)
     heat = explained.heat
@@ -115,7 +115,7 @@ def _deciding_words(evidence: np.ndarray) -> list[int]:
     return [w for w in order[:_FOR] if evidence[w] > 0] + [w for w in order[-_AGAINST:] if evidence[w] < 0]
 
 
-def _word_map(explained: Explanation) -> tuple[np.ndarray, tuple[float, float, float, float]]:
+def word_map(explained: Explanation) -> tuple[np.ndarray, tuple[float, float, float, float]]:
     """The finest scale's grid of words in colour, and its edges. Colours are the words' principal axes."""
     centred = explained.centres - explained.centres.mean(axis=0)
     axes = centred @ np.linalg.eigh(centred.T @ centred)[1][:, -3:]

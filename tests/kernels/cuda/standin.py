@@ -8,6 +8,7 @@ import operator
 import threading
 import weakref
 from collections import Counter
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -15,10 +16,11 @@ import numpy as np
 from tests.kernels.cuda import emulator
 
 #: Functions that take no array, and functions that take only arrays on the GPU.
-CREATORS = ("arange", "empty", "full", "ones", "zeros")
+CREATORS = ("arange", "empty", "eye", "full", "ones", "zeros")
 FUNCTIONS = (
     *("ascontiguousarray", "bincount", "clip", "concatenate", "count_nonzero", "einsum", "flatnonzero"),
-    *("gradient", "maximum", "minimum", "partition", "sqrt", "square", "where"),
+    *("gradient", "minimum", "partition", "sqrt", "square", "where"),
+    *("abs", "copysign", "exp", "full_like", "log", "stack", "unique"),
 )
 METHODS = ("all", "argmin", "astype", "clip", "copy", "max", "mean", "min", "ravel", "reshape", "sum", "take")
 DTYPES = ("float32", "float64", "int32", "int64", "uint8")
@@ -72,6 +74,9 @@ class Array:
         self._cupy.downloads.append(self.nbytes)
         return self._values.copy()
 
+    def tolist(self):
+        return self.get().tolist()
+
     def set(self, host):
         assert (host.shape, host.dtype) == (self.shape, self.dtype)
         self._cupy.uploads.append(self.nbytes)
@@ -122,6 +127,9 @@ class Cupy:
             ),
         )
         self.add = SimpleNamespace(at=lambda *arguments: self.apply(np.add.at, *arguments))
+        self.maximum = partial(self.apply, np.maximum)
+        self.maximum.at = partial(self.apply, np.maximum.at)
+        self.linalg = SimpleNamespace(solve=partial(self.apply, np.linalg.solve))
         self.pool = SimpleNamespace(
             free_all_blocks=lambda: None,
             free_bytes=lambda: 0,
