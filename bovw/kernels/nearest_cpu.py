@@ -11,7 +11,7 @@ best score stays in its own lane, and the centres stream past. `pruning` explain
 
 A lane holds a *group* of dimensions. AVX-512 VNNI multiplies four unsigned bytes by four signed ones, so
 there centres are stored less 128, which moves 256·Σx into the point's own term. AVX2's byte product
-saturates, so there a group is two dimensions, widened to 16 bits.
+saturates, so there each block's groups are first split in two, of two 16-bit dimensions each.
 """
 
 import math
@@ -50,6 +50,7 @@ BOUND_SCALE = 8
 _TILE = 6
 _dot = dot_bytes if _HAS_VNNI else dot_pairs
 _MINUS_128 = np.int32(-0x7F7F7F80)  # in each of four bytes
+_EVEN_BYTES = np.int32(0x00FF00FF)
 _LOWEST = np.int32(-(2**31))
 _NO_SLACK, _NO_DRIFT = np.empty((0, 0), np.int16), np.empty(0, np.int32)
 
@@ -60,7 +61,9 @@ class ByteQuantizer:
     def __init__(self, centres: np.ndarray) -> None:
         self._norms = np.einsum("ij,ij->i", centres, centres, dtype=np.int32)
         self._order = np.argsort(self._norms & 1, kind="stable").astype(np.int32)
-        self._centres = _as_groups(centres ^ 128 if _HAS_VNNI else centres, multiple=1)
+        self._centres = groups = _as_groups(centres ^ 128 if _HAS_VNNI else centres, multiple=1)
+        if not _HAS_VNNI:
+            self._centres = np.dstack([groups, groups >> 8]).reshape(len(groups), -1) & _EVEN_BYTES
 
     def __call__(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The index of each point's nearest centre, int32, and the squared distance to it, int64."""
@@ -83,13 +86,12 @@ class ByteQuantizer:
         candidates = np.empty(len(self._order) + _TILE, np.int32)
         scratch = aligned_empty((2 + (len(candidates) if len(slack) else 0), BLOCK), np.int32)
         centres = self._centres, self._norms, self._order
-        _search(blocks, *centres, slack, drift, candidates, scratch, labels, distances)
+        split = aligned_empty((1, 1, 2 * blocks.shape[2], 16), np.int32)
+        _search(blocks, *centres, slack, drift, candidates, split, scratch, labels, distances)
 
 
 def to_blocks(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """`points[rows]` as the kernel reads them: (blocks, BLOCK / 16, groups, 16), 16 points side by side."""
-    if not _HAS_VNNI:  # only these rows are to be widened
-        points, rows = points.take(rows, axis=0), np.arange(len(rows))
     groups = _as_groups(points, multiple=16)
     blocks = aligned_empty((-(-len(rows) // BLOCK), BLOCK // 16, groups.shape[1], 16), np.int32)
     _interleave(groups, rows, blocks)
@@ -97,11 +99,10 @@ def to_blocks(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 
 def _as_groups(rows: np.ndarray, multiple: int) -> np.ndarray:
-    """Bytes as an int32 for each group of dimensions, padded with zeros to a multiple of so many."""
-    rows = np.ascontiguousarray(rows, np.uint8 if _HAS_VNNI else np.int16)
-    if padding := -rows.shape[1] % (4 // rows.itemsize * multiple):
+    """Bytes as an int32 for each four dimensions, padded with zeros to a multiple of so many."""
+    if padding := -rows.shape[1] % (4 * multiple):
         rows = np.pad(rows, ((0, 0), (0, padding)))
-    return np.require(rows.view(np.int32), requirements="A")
+    return np.require(np.ascontiguousarray(rows).view(np.int32), requirements="A")
 
 
 @kernel(given(int32, 2), given(intp, 1), int32[:, :, :, ::1])
@@ -138,6 +139,18 @@ def _group(blocks: Any, block: int, group: int) -> Any:
 
 
 @subroutine
+def _readable(blocks: Any, block: int, split: Any) -> Any:
+    """The array and index at which `_dot` can read a block."""
+    if _HAS_VNNI:
+        return blocks, block
+    for group in range(blocks.shape[2]):
+        prefetch(blocks, ((block + 1) * blocks.shape[2] + group) * 16)
+        x = _group(blocks, block, group)
+        store(split, group * 32, concatenate((x & _EVEN_BYTES, (x >> 8) & _EVEN_BYTES)))
+    return split, 0
+
+
+@subroutine
 def _own_term(blocks: Any, block: int) -> Any:
     """‖x‖², or for centres less 128, Σ x·(x − 256) as x·(x − 128) + x·(−128)."""
     own = fill(int32(0), BLOCK)
@@ -149,11 +162,12 @@ def _own_term(blocks: Any, block: int) -> Any:
 
 @kernel(
     *(given(int32, 4), given(int32, 2), given(int32, 1), given(int32, 1)),
-    *(int16[:, ::1], given(int32, 1), int32[::1], int32[:, ::1], int32[::1], int64[::1]),
+    *(int16[:, ::1], given(int32, 1), int32[::1], int32[:, :, :, ::1], int32[:, ::1]),
+    *(int32[::1], int64[::1]),
 )
 def _search(
     blocks: Any, centres: Any, norms: Any, order: Any,
-    slack: Any, drift: Any, candidates: Any, scratch: Any, labels: Any, distances: Any,
+    slack: Any, drift: Any, candidates: Any, split: Any, scratch: Any, labels: Any, distances: Any,
 ) -> None:  # fmt: skip
     """`scratch` has rows for a block's labels, its distances, and each candidate's scores."""
     pruning, block_size = len(slack) > 0, blocks.shape[2] * BLOCK
@@ -175,6 +189,7 @@ def _search(
         for position in range(count, count + _TILE):  # copies fill the last tile, and never come first
             candidates[position] = candidates[count - 1]
 
+        points, place = _readable(blocks, block, split)
         best, winner = fill(_LOWEST, BLOCK), fill(int32(0), BLOCK)
         # The next block is fetched at an even pace, so that memory works while we multiply.
         upcoming, pace = (
@@ -188,10 +203,10 @@ def _search(
             c, d = fill(int32(-(norms[k] >> 1)), BLOCK), fill(int32(-(norms[m] >> 1)), BLOCK)
             e, f = fill(int32(-(norms[n] >> 1)), BLOCK), fill(int32(-(norms[o] >> 1)), BLOCK)
             for group in range(centres.shape[1]):
-                if _HAS_VNNI:  # AVX2 is slow enough for the processor's own prefetching
+                if _HAS_VNNI:
                     prefetch(blocks, upcoming)
                     upcoming += pace
-                x = _group(blocks, block, group)
+                x = _group(points, place, group)
                 a, b = _dot(a, x, centres[i, group]), _dot(b, x, centres[j, group])
                 c, d = _dot(c, x, centres[k, group]), _dot(d, x, centres[m, group])
                 e, f = _dot(e, x, centres[n, group]), _dot(f, x, centres[o, group])
@@ -205,7 +220,7 @@ def _search(
                 store(scratch, (at + 2) * BLOCK, concatenate((a, b, c, d)))
                 store(scratch, (at + 6) * BLOCK, concatenate((e, f)))
 
-        store(scratch, 0, concatenate((winner, _own_term(blocks, block) - best - best)))
+        store(scratch, 0, concatenate((winner, _own_term(points, place) - best - best)))
         farthest = 0
         for lane in range(last - first):
             label = scratch[0, lane]

@@ -258,6 +258,8 @@ for _name in ("add", "sub", "mul"):
     _lanewise(getattr(operator, _name), 2, _arithmetic(_name))
     _lanewise(getattr(operator, f"i{_name}"), 2, _arithmetic(_name))
 _lanewise(operator.xor, 2, lambda b, x, y: b.xor(x, y))
+_lanewise(operator.and_, 2, lambda b, x, y: b.and_(x, y))
+_lanewise(operator.rshift, 2, lambda b, x, y: b.ashr(x, y))
 _lanewise(operator.truediv, 2, lambda b, x, y: b.fdiv(x, y))
 _lanewise(operator.gt, 2, _greater, result=types.boolean)
 _lanewise(minimum, 2, _smaller)
