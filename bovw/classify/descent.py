@@ -14,7 +14,7 @@ from bovw.runtime.progress import stage
 from bovw.runtime.shards import Shard
 from bovw.runtime.workers import Workers, slices
 
-#: For vectors of unit length.
+#: Vectors are scaled to a mean squared length of 1, so one step suits all.
 _FIRST_STEP = 1.0
 #: Passes over the shards: enough to show each class's SVM this many vectors, within these bounds.
 _VECTORS_SEEN, _FEWEST_PASSES, _MOST_PASSES = 100_000, 3, 40
@@ -38,10 +38,13 @@ class ShardedSvm:
 
         labels, transform, classes = np.full(len(self.labels), -1), self.transform, self.labels.max() + 1
         labels[rows] = self.labels[rows]
+        first = transform(self.shards[0].read())
+        length = float(np.sqrt((first * first).sum() / first.shape[0])) or 1
+        c *= length**2  # the same problem, for the scaled vectors
 
         def descend(item: tuple[Shard, dict[int, Any], float, int]) -> dict[int, Any]:
             shard, svms, step, seed = item
-            vectors, own = transform(shard.read()), labels[shard.rows]
+            vectors, own = transform(shard.read()) * np.float32(1 / length), labels[shard.rows]
             if (own < 0).any():
                 vectors, own = vectors[np.flatnonzero(own >= 0)], own[own >= 0]
             with config_context(assume_finite=True, skip_parameter_validation=True):
@@ -64,7 +67,7 @@ class ShardedSvm:
                 advance(1)
         svms = [svm for group in groups for svm in group.values()]
         return {
-            "weights": np.vstack([s.coef_ for s in svms]),
+            "weights": np.vstack([s.coef_ for s in svms]) / length,
             "bias": np.hstack([s.intercept_ for s in svms]),
         }
 

@@ -103,12 +103,10 @@ def _read_grid(grid: Mapping[str, Sequence[Any]]) -> dict[str, list[Any]]:
         if isinstance(given, str) or not hasattr(given, "__len__") or not len(given):
             raise BovwError(f"Give {name} a list of values to sweep; got {given!r}.")
         if name == _SIZE:
-            read = [Protocol(train_per_class=value).train_per_class for value in given]
+            axes[name] = list(dict.fromkeys(Protocol(train_per_class=n).train_per_class for n in given))
         else:
-            read = [
-                DECLARATIONS[name].kind.to_json(value) for value in [parse(name, value) for value in given]
-            ]
-        axes[name] = list(dict.fromkeys(read))
+            distinct = dict.fromkeys([parse(name, value) for value in given])
+            axes[name] = list(map(DECLARATIONS[name].kind.to_json, distinct))
     if (size := math.prod(map(len, axes.values()))) > MAX_POINTS:
         raise BovwError(
             f"The grid has {size:,} points, over the limit of {MAX_POINTS:,}. Sweep fewer values."

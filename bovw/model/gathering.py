@@ -16,8 +16,6 @@ from bovw.runtime.progress import log
 from bovw.runtime.shards import Shard, check_room, job_folder
 from bovw.runtime.workers import parallel_map, slices
 
-#: Settings share a pass over the training images for as long as their vectors fit in this.
-_PASS_BYTES = 2**31
 #: A shard has about this many entries as the SVM sees it, and at most this many rows.
 _SHARD_ENTRIES, MAX_SHARD_ROWS = 2**24, 2048
 
@@ -25,7 +23,10 @@ _SHARD_ENTRIES, MAX_SHARD_ROWS = 2**24, 2048
 def gather_in_memory(
     pictures: Sequence[Picture], embeddings: list[Embedding], resources: Resources
 ) -> Iterator[tuple[Embedding, Any, float]]:
-    """Each embedding with its (images, dimensions) matrix, dense or CSR, and its seconds."""
+    """Each embedding with its (images, dimensions) matrix, dense or CSR, and its seconds.
+
+    They share a pass over the images for as long as their matrices fit in the setting `memory`.
+    """
     from scipy import sparse
 
     passes: list[list[Embedding]] = []
@@ -34,7 +35,7 @@ def gather_in_memory(
         size = vector_bytes(embedding.settings, len(pictures), dimensions)
         if size > room:
             passes.append([])
-            room = _PASS_BYTES
+            room = int(embedding.settings.memory * 2**30)
         passes[-1].append(embedding)
         room -= size
 
@@ -71,15 +72,10 @@ def gather_on_disk(
         settings.is_plain_linear and dimensions > 1024 and all(c.is_histogram for c in settings.channels())
     )
     size = min(MAX_SHARD_ROWS, _SHARD_ENTRIES // (1 if compress else solved_width(settings, dimensions)) + 1)
-    learned = hashlib.sha256(
-        b"".join(one[name].tobytes() for one in embedding.vocabularies for name in sorted(one))
-    )
-    inputs = (
-        [picture.digest for picture in pictures],
-        embedding.area,
-        settings.key("encoding"),
-        learned.hexdigest(),
-    )
+    learned = [
+        hashlib.sha256(one[n].tobytes()).hexdigest() for one in embedding.vocabularies for n in sorted(one)
+    ]
+    inputs = [picture.digest for picture in pictures], embedding.area, settings.key("encoding"), learned
     key = resources.cache.key(*inputs, back_ends(settings, resources), compress, size)
     log.info(f"The vectors of {len(pictures):,} images outgrow --memory, so they go to disk.")
 

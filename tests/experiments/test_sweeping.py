@@ -36,6 +36,7 @@ def learned(monkeypatch):
         {"step": [4, 6], "train_per_class": [6, 8]},
         {"encoder": ["histogram", "soft", "llc", "vlad", "fisher"], "words": [6]},
         {"features": ["sift", "opponent-sift", "edges", "tiny"]},
+        {"fuse": ["none", "baseline+lazebnik"]},
         {"classifier": ["linear", "chi2", "nearest"]},
     ],
     ids=str,

@@ -31,6 +31,7 @@ def small_shards(tmp_path, monkeypatch):
     [
         {},
         {"cells": "1x1"},
+        {"roots": False, "C": 1000},
         {"encoder": "fisher", "words": 4},
         {"classifier": "chi2", "feature_map": True, "tf_idf": True},
     ],
