@@ -29,9 +29,13 @@ class Target:
     classes: int
 
     @property
+    def margin(self) -> float:
+        """Room for other random starts, the solution's own luck included: three standard errors, or 0.05."""
+        return max(0.05, 3 * math.sqrt(self.reference * (1 - self.reference) / self.images))
+
+    @property
     def full(self) -> float:
-        """Two standard errors under the solution, and at least five points: room for other random starts."""
-        return self.reference - max(0.05, 2 * math.sqrt(self.reference * (1 - self.reference) / self.images))
+        return self.reference - self.margin
 
     @property
     def nothing(self) -> float:

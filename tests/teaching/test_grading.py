@@ -193,4 +193,4 @@ def test_neither_names_nor_order_give_the_test_classes_away(graded):
 def test_accuracy_earns_points_along_a_line():
     target = Target(reference=0.65, images=10_000, classes=5)
     assert [target.share(a) for a in (0.2, 0.4, 0.5, 0.6, 0.9)] == pytest.approx([0, 0, 0.5, 1, 1])
-    assert Target(reference=0.5, images=100, classes=5).full == pytest.approx(0.4)
+    assert Target(reference=0.5, images=100, classes=5).full == pytest.approx(0.35)

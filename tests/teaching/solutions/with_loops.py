@@ -55,16 +55,16 @@ def get_bags_of_sifts(image_paths, vocab):
 
 
 def svm_classify(train_image_feats, train_labels, test_image_feats):
-    """Gradient descent on the hinge loss, in whitened coordinates."""
-    train, names = np.array(train_image_feats), list(dict.fromkeys(train_labels))
-    mean, (variances, axes) = train.mean(axis=0), np.linalg.eigh(np.cov(train.T))
-    whiten = axes / np.sqrt(variances + 0.003)
-    x, test = (np.c_[(rows - mean) @ whiten, np.ones(len(rows))] for rows in (train, test_image_feats))
-    y = np.array([[1 if label == name else -1 for name in names] for label in train_labels])
-    weights = np.zeros((x.shape[1], len(names)))
-    for _ in range(300):
-        weights += 0.1 * (x.T @ (y * (y * (x @ weights) < 1)) / len(x) - 0.03 * weights)
-    return [names[best] for best in (test @ weights).argmax(axis=1)]
+    """Newton's method on the squared hinge loss, with C = 1."""
+    x, test = (np.c_[np.array(rows), np.ones(len(rows))] for rows in (train_image_feats, test_image_feats))
+    scores = {}
+    for name in set(train_labels):
+        y, weights = np.array([1 if label == name else -1 for label in train_labels]), np.zeros(x.shape[1])
+        for _ in range(15):
+            near = y * (x @ weights) < 1
+            weights = np.linalg.solve(x[near].T @ x[near] + np.eye(len(weights)) / 2, x[near].T @ y[near])
+        scores[name] = test @ weights
+    return [max(scores, key=lambda name: scores[name][row]) for row in range(len(test))]
 
 
 def get_spatial_pyramid(image_paths, vocab, levels=2):
