@@ -7,18 +7,17 @@ from typing import Any
 import numpy as np
 
 from bovw.classify.similarity import gram_matrix
-from bovw.data.pictures import Picture, median_area, read_pictures, readable
+from bovw.data.pictures import Picture, read_pictures, readable
 from bovw.experiments.fewshot import heads
 from bovw.experiments.fewshot.episodes import Episode
 from bovw.experiments.fewshot.pools import Pool, squash
 from bovw.model import values
 from bovw.model.deep import pin
-from bovw.model.limits import check_job, check_vectors
+from bovw.model.limits import check_job
 from bovw.model.parts import back_ends
+from bovw.model.pipeline import embed
 from bovw.model.resources import Resources
 from bovw.model.settings import Settings
-from bovw.model.streaming import Embedding, Stream
-from bovw.model.vocabularies import learn_vocabularies
 from bovw.runtime.errors import BovwError
 from bovw.runtime.progress import stage
 from bovw.runtime.workers import parallel_map
@@ -77,8 +76,13 @@ class FixedFeatures:
             settings.key("encoding"), back_ends(settings, resources),
         )  # fmt: skip
         if (entry := resources.cache.get(*key)) is None:
-            embedding = learn_embedding(self._sized(learning, resources), settings, resources)
-            entry = {"gram": cosines(embedding, self._sized(tested.pictures, resources), resources)}
+            vectors = embed(
+                self._sized(tested.pictures, resources), settings, resources, self._sized(learning, resources)
+            )
+            vectors /= np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-12)[:, None]
+            entry = {
+                "gram": gram_matrix(resources.device, "linear", vectors, resources.jobs).astype(np.float32)
+            }
             resources.cache.put(entry, *key)
         gram = entry["gram"].astype(np.float64)
 
@@ -102,20 +106,3 @@ class FixedFeatures:
             return pictures
         squares = squash(pictures, self.size, resources.jobs)
         return list(readable(read_pictures(squares, colour=True, jobs=resources.jobs)).values())
-
-
-def learn_embedding(pictures: Sequence[Picture], settings: Settings, resources: Resources) -> Embedding:
-    area, channels = median_area(pictures), settings.channels()
-    learned = learn_vocabularies(pictures, channels, area, resources)
-    return Embedding(settings, area, tuple(learned[channel.key("vocabulary")][0] for channel in channels))
-
-
-def cosines(embedding: Embedding, pictures: Sequence[Picture], resources: Resources) -> np.ndarray:
-    """(n, n) float32: the dot products of the pictures' vectors, each brought to unit length."""
-    stream = Stream([embedding], resources)
-    shape = len(pictures), stream.dimensions[0]
-    check_vectors(*shape)
-    vectors = np.empty(shape, np.float32)
-    for rows, (part,) in stream.run("Encoding images", pictures, lambda _, vectors: vectors):
-        vectors[rows] = part / np.maximum(np.linalg.norm(part, axis=1, keepdims=True), 1e-12)
-    return gram_matrix(resources.device, "linear", vectors, resources.jobs).astype(np.float32)

@@ -8,9 +8,11 @@ import pytest
 import bovw
 from bovw import BovwError
 from bovw.cli.main import main
-from bovw.experiments.fewshot import embedding, reptile, table
+from bovw.experiments.fewshot import reptile, table
 from bovw.experiments.fewshot.table import Row
+from bovw.model import vocabularies
 from bovw.model.settings import Settings
+from bovw.model.streaming import Stream
 
 SMALL = {"preset": "baseline", "step": 4, "words": 8, "ways": 2, "episodes": 20}
 FLAGS = [f"--{name}={value}" for name, value in SMALL.items()]
@@ -47,13 +49,13 @@ def test_labels_that_mean_nothing_give_chance(meaningless):
 @pytest.mark.parametrize("on", ["novel", "validation"])
 def test_only_base_images_shape_the_vocabulary_and_features_are_computed_once(gratings, monkeypatch, on):
     calls = []
-    for name, position in {"learn_vocabularies": 0, "cosines": 1}.items():
+    for owner, name, position in (vocabularies, "learn_vocabularies", 0), (Stream, "run", 2):
 
-        def spy(*arguments, real=getattr(embedding, name), position=position):  # noqa: B008
+        def spy(*arguments, real=getattr(owner, name), position=position):  # noqa: B008
             calls.append([picture.source.parent.name for picture in arguments[position]])
             return real(*arguments)
 
-        monkeypatch.setattr(embedding, name, spy)
+        monkeypatch.setattr(owner, name, spy)
     for shots in (5, 1):
         result = bovw.fewshot(gratings, **SMALL, on=on, shots=shots, base_images=70)
     learned, encoded = calls
