@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import import_module
-from typing import Any
+from typing import Any, cast
 
 import cloudpickle
 from distributed import Client, Future, KilledWorker, WorkerPlugin, get_worker
@@ -170,7 +170,7 @@ class _Shared(WorkerPlugin):
 
 
 def _run(name: str, item: Any) -> Any:
-    return get_worker().plugins[name](item)
+    return cast(_Shared, get_worker().plugins[name])(item)
 
 
 def _same(piece: Any) -> Any:

@@ -75,7 +75,7 @@ def write_key(key: Key) -> None:
 
 def read_key(folder: str | os.PathLike[str]) -> Key:
     """Read a student or instructor folder, or the instructor folder inside `folder`."""
-    root = Path(folder)
+    root = Path(folder).absolute()
     root = root / "instructor" if is_key(root / "instructor") else root
     if not is_key(root):
         raise BovwError(f"{folder} is not an assignment. Give a folder that `bovw assignment new` wrote.")
