@@ -25,7 +25,10 @@ class Histogram:
 
     def __call__(self, batch: DescriptorBatch) -> Array:
         """(images, dimensions) float32."""
-        labels, _ = self.quantize(batch.descriptors)
+        return self.count(batch, self.quantize(batch.descriptors)[0])
+
+    def count(self, batch: DescriptorBatch, labels: Array) -> Array:
+        """The same, from each descriptor's nearest word."""
         counts = pool(
             self.grids, lambda *grid: self.device.count_words(batch, labels, len(self.centres), *grid)
         )

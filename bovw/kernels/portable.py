@@ -109,11 +109,12 @@ def locate_cells(xp: Any, xy: Array, sizes: Array, rows: int, columns: int) -> A
     `xy` is (n, 2) float32 and `sizes` is (width, height), for all positions or for each. Pixel 0 spans
     −0.5 to 0.5.
     """
-    grid = xp.asarray([columns, rows], xp.float32)
-    cell = xp.clip((xy + xp.float32(0.5)) * grid / xp.asarray(sizes, xp.float32), 0, grid - 1).astype(
-        xp.int64
+    sizes = xp.asarray(sizes, xp.float32)
+    column, row = (
+        ((xy[:, axis] + xp.float32(0.5)) * count / sizes[..., axis]).clip(0, count - 1).astype(xp.int64)
+        for axis, count in enumerate(map(xp.float32, (columns, rows)))
     )
-    return cell[:, 1] * columns + cell[:, 0]
+    return row * columns + column
 
 
 def count_words(xp: Any, batch: DescriptorBatch, labels: Array, words: int, rows: int, columns: int) -> Array:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from bovw.data.pictures import Picture
+from bovw.encoding.histogram import Histogram
 from bovw.kernels.batch import DescriptorBatch
 from bovw.kernels.device import to_host
 from bovw.model.deep import NetworkDescriber
@@ -41,6 +42,7 @@ class Stream:
         self._arguments, self._resources = (embeddings, resources, view), resources
         self._describers: dict[str, Describer] = {}
         self._encoders: dict[str, dict[str, Encoder]] = {}  # by the describer that feeds them
+        self._vocabularies: dict[str, str] = {}  # the key of each encoder's
         self._routes: list[list[tuple[str, str]]] = []
         for embedding in embeddings:
             route = []
@@ -52,6 +54,7 @@ class Stream:
                     self._describers[features] = make_describer(channel, embedding.area, resources, view)
                 if encoding not in self._encoders.setdefault(features, {}):
                     self._encoders[features][encoding] = make_encoder(channel, vocabulary, resources.device)
+                self._vocabularies[encoding] = f"search {channel.key('vocabulary')}"
                 route.append((features, encoding))
             self._routes.append(route)
         #: The length of each embedding's vectors.
@@ -108,7 +111,8 @@ class Stream:
         seconds = (time.perf_counter() - start) / max(total.total(), 1)
         total.update(spared)
         for index, route in enumerate(self._routes):
-            self.seconds[index] += seconds * sum(total[key] for key in {index}.union(*route))
+            steps = {index}.union(*route, (self._vocabularies[encoding] for _, encoding in route))
+            self.seconds[index] += seconds * sum(total[key] for key in steps)
 
     def _encode(self, pictures: Sequence[Picture], clock: Counter[object]) -> dict[str, np.ndarray]:
         vectors = {}
@@ -116,19 +120,30 @@ class Stream:
             batch = _timed(clock, features, describe, pictures)
             if isinstance(describe, NetworkDescriber):
                 clock[features, "spared"] += int(1e9 * describe.spared.seconds)
+            labels = {}
             for encoding, encoder in self._encoders[features].items():
-                vectors[encoding] = _timed(clock, encoding, encode, encoder, batch)
+                if isinstance(encoder, Histogram):  # those of one vocabulary share the search
+                    if (words := self._vocabularies[encoding]) not in labels:
+                        _check_width(encoder, batch)
+                        labels[words] = _timed(clock, words, encoder.quantize, batch.descriptors)[0]
+                    vectors[encoding] = to_host(_timed(clock, encoding, encoder.count, batch, labels[words]))
+                else:
+                    vectors[encoding] = _timed(clock, encoding, encode, encoder, batch)
         return vectors
 
 
 def encode(encoder: Encoder, batch: DescriptorBatch) -> np.ndarray:
     """(images, dimensions) float32, on the host."""
+    _check_width(encoder, batch)
+    return to_host(encoder(batch))
+
+
+def _check_width(encoder: Encoder, batch: DescriptorBatch) -> None:
     if batch.descriptors.shape[1] != encoder.descriptor_dimensions:
         raise BovwError(
             f"The descriptors have {batch.descriptors.shape[1]} dimensions, but the vocabulary was learned "
             f"from {encoder.descriptor_dimensions}. Fit it again on these."
         )
-    return to_host(encoder(batch))
 
 
 def _timed(
