@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from bovw.runtime.arrays import Arrays
-from bovw.runtime.workers import Workers, open_workers
+from bovw.runtime.workers import Workers, blas_on_one_thread, open_workers
 
 
 class GramSvm:
@@ -42,7 +42,8 @@ class GramSvm:
         return {"coefficients": coefficients, "bias": bias}
 
     def score(self, solution: Arrays, rows: np.ndarray) -> np.ndarray:
-        return self.gram[rows] @ solution["coefficients"].T + solution["bias"]
+        with blas_on_one_thread:  # its threads would spin on through the next fold
+            return self.gram[rows] @ solution["coefficients"].T + solution["bias"]
 
 
 class PrimalSvm:

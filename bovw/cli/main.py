@@ -50,6 +50,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # Numba and scikit-learn make a million lasting objects, which take most of a second to sweep and to free.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # Each copy of OpenBLAS would keep its threads spinning for a tenth of a second after it loads or runs.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
     notices = _Notices()
     progress.log.addHandler(notices)
     progress.log.setLevel(logging.INFO)

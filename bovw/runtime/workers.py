@@ -90,7 +90,7 @@ def parallel_map(task: Callable[[Item], Result], items: Iterable[Item], jobs: in
         return
     threads = count_jobs(jobs)
     pending: deque[Future[Result]] = deque()
-    with _blas_on_one_thread:
+    with blas_on_one_thread:
         pool = ThreadPoolExecutor(threads, "bovw", initializer=lambda: setattr(_thread, "is_worker", True))
         try:
             for item in items:
@@ -123,4 +123,4 @@ def _blas_controller() -> Any:
     return ThreadpoolController()
 
 
-_blas_on_one_thread = SharedSetting(lambda: _blas_controller().limit(limits=1, user_api="blas"))
+blas_on_one_thread = SharedSetting(lambda: _blas_controller().limit(limits=1, user_api="blas"))
