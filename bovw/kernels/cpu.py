@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bovw.kernels import additive_cpu, nearest_cpu, sift_cpu, soft_cpu, tally_cpu
+from bovw.kernels import additive_cpu, nearest_cpu, nearest_float_cpu, sift_cpu, soft_cpu, tally_cpu
 from bovw.kernels.batch import Array, DescriptorBatch
 from bovw.kernels.device import Device, Quantize
 from bovw.kernels.partition import Partition
@@ -45,7 +45,8 @@ class Cpu(Device):
 
     def chunk_rows(self, points: Array, clusters: int) -> int:
         # Some milliseconds of work: long against a task's overhead, short against an interrupt.
-        rows = min(2**30 // (clusters * points.shape[1]), 2**15, len(points) // 8)
+        products = max(clusters, 32) * points.shape[1]
+        rows = min(max(len(points) // 8, 2**25 // products), 2**30 // products, 2**15)
         return max(1024, rows - rows % 64)
 
     def partition(self, points: Array, clusters: int, jobs: int | None) -> Partition:
@@ -55,6 +56,13 @@ class Cpu(Device):
     def quantizer(self, centres: Array, dtype: Any) -> Quantize:
         if centres.dtype == np.uint8 and self._fuses(dtype, centres.shape[1]):
             return nearest_cpu.ByteQuantizer(centres)
+        if (
+            self.instructions
+            and centres.dtype == np.float32
+            and centres.shape[1] >= nearest_float_cpu.MIN_DIMENSIONS
+            and dtype != np.float64
+        ):
+            return nearest_float_cpu.FloatQuantizer(centres)
         return super().quantizer(centres, dtype)
 
     def move_points(self, points: Array, old: Array, new: Array, sums: Array, counts: Array) -> None:

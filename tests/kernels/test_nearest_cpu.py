@@ -36,6 +36,17 @@ def test_labels_and_distances_are_exact_at_ragged_sizes(device, seed):
     assert_nearest(device, *(rng.choice(values, (n, width)).astype(np.uint8) for n in (count, words)))
 
 
+@pytest.mark.parametrize("seed", range(15))
+def test_floats_far_from_the_origin_find_their_nearest_centre(device, seed):
+    rng = np.random.default_rng(seed)
+    count, words, width = rng.integers(300), rng.integers(1, 40), rng.choice([15, 16, 17, 83, 384])
+    points, centres = (rng.normal(1000, 1, (n, width)).astype(np.float32) for n in (count, words))
+    labels, distances = device.quantizer(centres, np.float32)(points)
+    expected = squared_distances(points, centres)
+    np.testing.assert_array_equal(labels, expected.argmin(axis=1))
+    np.testing.assert_allclose(distances, expected.min(axis=1), rtol=1e-4)
+
+
 @pytest.mark.parametrize("width", [128, 32_768])
 def test_the_extremes_do_not_overflow(device, width):
     rows = np.repeat(np.array([[0], [255], [255], [254]], np.uint8), width, axis=1)
