@@ -37,8 +37,11 @@ class GramSvm:
                 svm = SVC(kernel="precomputed", C=c).fit(gram, labels == label)
             return svm.support_, svm.dual_coef_[0], svm.intercept_[0]
 
-        for label, (support, dual, offset) in enumerate(self.workers.map(solve_class, range(self.classes))):
+        solved = range(self.classes) if self.classes > 2 else [1]
+        for label, (support, dual, offset) in zip(solved, self.workers.map(solve_class, solved), strict=True):
             coefficients[label, rows[support]], bias[label] = dual, offset
+        if self.classes == 2:  # the other problem is this one's mirror image
+            coefficients[0], bias[0] = -coefficients[1], -bias[1]
         return {"coefficients": coefficients, "bias": bias}
 
     def score(self, solution: Arrays, rows: np.ndarray) -> np.ndarray:

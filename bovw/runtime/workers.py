@@ -11,6 +11,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from importlib.util import find_spec
+from itertools import chain, islice
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -88,12 +89,16 @@ def parallel_map(task: Callable[[Item], Result], items: Iterable[Item], jobs: in
     if getattr(_thread, "is_worker", False):
         yield from map(task, items)
         return
-    threads = count_jobs(jobs)
+    threads, items = count_jobs(jobs), iter(items)
+    first = list(islice(items, 2))
+    if len(first) < 2:  # starting a thread could take longer than the task
+        yield from [_as_worker(task, item) for item in first]
+        return
     pending: deque[Future[Result]] = deque()
     with blas_on_one_thread:
         pool = ThreadPoolExecutor(threads, "bovw", initializer=lambda: setattr(_thread, "is_worker", True))
         try:
-            for item in items:
+            for item in chain(first, items):
                 pending.append(pool.submit(task, item))
                 if len(pending) > 3 * threads:
                     yield pending.popleft().result()
@@ -101,6 +106,15 @@ def parallel_map(task: Callable[[Item], Result], items: Iterable[Item], jobs: in
                 yield pending.popleft().result()
         finally:
             pool.shutdown(wait=False, cancel_futures=True)  # an interrupt waits for no task
+
+
+def _as_worker(task: Callable[[Item], Result], item: Item) -> Result:
+    _thread.is_worker = True
+    try:
+        with blas_on_one_thread:
+            return task(item)
+    finally:
+        _thread.is_worker = False
 
 
 def slices(length: int, size: int) -> list[slice]:
