@@ -22,12 +22,13 @@ from bovw.model.settings import Settings
 from bovw.runtime.errors import BovwError
 
 NETWORK = presets.PRESETS["siglip"]["features"]
+#: The five that did best alone on 15-Scene's training images, of 26 that name no kind of scene or of film.
 TEMPLATES = (
-    "a photo of a {}.",
-    "a photo of the {}.",
-    "a photo of a {} scene.",
     "a picture taken in a {}.",
-    "a view of the {}.",
+    "a photo taken in {}.",
+    "{} scene",
+    "a low resolution photo of a {}.",
+    "a blurry photo of a {}.",
 )
 
 
