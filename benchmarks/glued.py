@@ -40,8 +40,10 @@ def describe(path: Path) -> tuple[np.ndarray, np.ndarray]:
     return descriptors, row * 4 + column
 
 
-def pyramids(described: tuple[np.ndarray, np.ndarray], indices: list[faiss.Index]) -> list[np.ndarray]:
-    faiss.omp_set_num_threads(1)  # for this thread
+def pyramids(
+    described: tuple[np.ndarray, np.ndarray], indices: list[faiss.Index], threads: int = 1
+) -> list[np.ndarray]:
+    faiss.omp_set_num_threads(threads)  # for this thread
     floats, cells, vectors = described[0].astype(np.float32), described[1], []
     for index in indices:
         words = index.search(floats, 1)[1][:, 0]
