@@ -59,7 +59,7 @@ def solvers() -> None:
 
 
 def cluster() -> None:
-    job = "scene15", "--preset", "fisher"
+    job = "scene15", "--preset", "fisher", "--step", 4
     threads, spread = show("threads", *job), show("--cluster local", *job, "--cluster", "local")
     print(f"  the cluster takes {spread / threads - 1:+.0%}")
 

@@ -19,6 +19,7 @@ from importlib import import_module
 from typing import Any, cast
 
 import cloudpickle
+import dask
 from distributed import Client, Future, KilledWorker, WorkerPlugin, get_worker
 from distributed.client import FutureCancelledError
 
@@ -145,7 +146,9 @@ def _connect(address: str, processes: int) -> Client:
             "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
         }
     try:
-        client = Client(set_as_default=False, **options)
+        # Dask would have workers hand back each freed array's pages, and mapping them again doubles the time.
+        with dask.config.set({"distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None}):
+            client = Client(set_as_default=False, **options)
     except (OSError, ValueError) as error:
         raise BovwError(f"Cannot reach the cluster {address}: {error}. Check its address.") from error
     atexit.register(client.close)
