@@ -60,9 +60,11 @@ class ShardedSvm:
         ]
         passes = min(max(-(-_VECTORS_SEEN // len(rows)), _FEWEST_PASSES), _MOST_PASSES)
         turns = [shard for shard in self.shards if (labels[shard.rows] >= 0).any()] * passes
+        # Steps shorten with the root of the descent's length, or their noise stays in the weights.
+        first_step = min(_FIRST_STEP * min(_VECTORS_SEEN / (passes * len(rows)), 1) ** 0.5, c)
         with stage("Descending through shards", len(turns)) as advance, self.workers.sharing(descend) as run:
             for turn, shard in enumerate(turns):
-                step = min(_FIRST_STEP, c) * (1 - turn / len(turns))
+                step = first_step * (1 - turn / len(turns))
                 groups = list(run((shard, svms, step, turn) for svms in groups))
                 advance(1)
         svms = [svm for group in groups for svm in group.values()]
