@@ -20,7 +20,7 @@ class Cpu(Device):
     name = "cpu"
     xp = np
     batch_images = 8  # their descriptors stay in cache, and Python's overhead is shared
-    block = 2**17
+    block = 2**18
 
     def __init__(self, *, tuned: bool = True) -> None:
         self.instructions = nearest_cpu.INSTRUCTIONS if tuned else None
