@@ -6,8 +6,11 @@ import io
 import logging
 import os
 import sys
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
+from typing import Any
 
 import click
 
@@ -66,16 +69,20 @@ def main(arguments: Sequence[str] | None = None) -> None:
         progress.log.removeHandler(notices)
 
 
+@cache
+def _tqdm() -> Any:
+    from tqdm import tqdm
+
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which Ctrl-C would leak with a warning
+    return tqdm
+
+
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        from tqdm import tqdm
-
-        tqdm.write(record.getMessage(), sys.stderr)
+        _tqdm().write(record.getMessage(), sys.stderr)
 
 
 @contextmanager
 def _bar(name: str, total: int | None) -> Iterator[progress.Advance]:
-    from tqdm import tqdm
-
-    with tqdm(desc=name, total=total, leave=False, unit="", dynamic_ncols=True) as bar:
+    with _tqdm()(desc=name, total=total, leave=False, unit="", dynamic_ncols=True) as bar:
         yield bar.update

@@ -2,6 +2,7 @@
 
 import os
 from typing import TypeAlias
+from zipfile import ZipFile
 
 import numpy as np
 
@@ -15,11 +16,12 @@ MAX_FILE_BYTES = 4 * 2**30
 
 def write_arrays(path: str | os.PathLike[str], arrays: Arrays) -> None:
     """Write an uncompressed .npz, whole or not at all."""
-    if any(array.dtype.hasobject for array in arrays.values()):
-        raise TypeError("object arrays would be pickled")
     _check_size(sum(array.nbytes for array in arrays.values()))
-    with atomic_write(path) as file:
-        np.savez(file, **arrays)  # type: ignore[arg-type]
+    # Before NumPy 2.2, `savez` cannot forbid pickles, and leaves its archive open when the disk fills.
+    with atomic_write(path) as file, ZipFile(file, "w") as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, np.asanyarray(array), allow_pickle=False)
 
 
 def read_arrays(path: str | os.PathLike[str]) -> Arrays:

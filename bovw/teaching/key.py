@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from bovw.runtime.arrays import read_arrays, write_arrays
 from bovw.runtime.errors import BovwError
 from bovw.teaching.calls import Call
 from bovw.teaching.parts import PARTS
@@ -63,14 +64,14 @@ def write_key(key: Key) -> None:
     }
     (folder / "key.json").write_text(json.dumps(summary, indent=2), "ascii")
     arrays = {
-        f"{suite}/{part}/{number}/{kind}/{name}": value
+        f"{suite}/{part}/{number}/{kind}/{name}": np.asarray(value)
         for suite, parts in key.suites.items()
         for part, calls in parts.items()
         for number, call in enumerate(calls)
         for kind in ("arguments", "facts")
         for name, value in getattr(call, kind).items()
     }
-    np.savez_compressed(folder / "calls.npz", allow_pickle=False, **arrays)
+    write_arrays(folder / "calls.npz", arrays)
 
 
 def read_key(folder: str | os.PathLike[str]) -> Key:
@@ -109,13 +110,12 @@ def find_key(submissions: str | os.PathLike[str]) -> Key:
 
 def _read_suites(path: Path) -> Suites:
     suites: Suites = {}
-    with np.load(path, allow_pickle=False) as arrays:
-        for entry, value in arrays.items():
-            suite, part, number, kind, name = entry.split("/")
-            calls = suites.setdefault(suite, {}).setdefault(part, [])
-            if int(number) == len(calls):
-                calls.append(Call(PARTS[part].functions[0], {}))
-            getattr(calls[-1], kind)[name] = value
+    for entry, value in read_arrays(path).items():
+        suite, part, number, kind, name = entry.split("/")
+        calls = suites.setdefault(suite, {}).setdefault(part, [])
+        if int(number) == len(calls):
+            calls.append(Call(PARTS[part].functions[0], {}))
+        getattr(calls[-1], kind)[name] = value
     return suites
 
 

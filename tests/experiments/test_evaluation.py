@@ -29,7 +29,7 @@ def test_the_figures_are_scikit_learns(tmp_path):
     )
     np.testing.assert_array_equal(result.confusion, metrics.confusion_matrix(run.truth, run.predicted))
     precision, recall, _, _ = metrics.precision_recall_fscore_support(
-        run.truth, run.predicted, zero_division=0
+        run.truth, run.predicted, average=None, zero_division=0
     )
     found = [(one["precision"] or 0, one["recall"]) for one in result.per_class.values()]
     np.testing.assert_allclose(found, np.column_stack([precision, recall]))

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from sklearn.base import clone
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
@@ -91,7 +91,7 @@ def test_users_can_bring_their_own_descriptors_and_classifier(encoder):
     rng = np.random.default_rng(0)
     images, labels = [rng.normal(n % 2, 1, (50 + n, 10)) for n in range(20)], np.arange(20) % 2
     stages = make_pipeline(
-        bovw.BagOfWords(words=1 if encoder == "vlad" else 9, encoder=encoder), LogisticRegression(C=100)
+        bovw.BagOfWords(words=1 if encoder == "vlad" else 9, encoder=encoder), RidgeClassifier(0.01)
     )
     assert stages.fit(images[:12], labels[:12]).score(images[12:], labels[12:]) == 1
 

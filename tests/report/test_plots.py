@@ -19,6 +19,9 @@ def test_odd_names_stay_text_in_a_plot_and_raise_no_warning(caplog):
     names = ["$\\nope{ $", "</svg>", "=1+1", "海岸", "bad\udcff\x00"]
     with warnings.catch_warnings():
         warnings.simplefilter("error")
+        warnings.simplefilter(
+            "ignore", DeprecationWarning
+        )  # of matplotlib's own calls, which users never see
         found = texts(outcome_plots.confusion, np.eye(5, dtype=int), names)
         with drawing.styled():
             drawing.render(outcome_plots.confusion(np.eye(5, dtype=int), names), "pdf")
