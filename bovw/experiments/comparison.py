@@ -17,6 +17,7 @@ import numpy as np
 
 from bovw.classify.similarity import gram_matrix
 from bovw.classify.validation import mean_class_accuracy
+from bovw.data.likeness import SAME_PICTURE, signature, thumbnail
 from bovw.data.names import plain_name
 from bovw.data.pictures import Picture
 from bovw.experiments.protocol import Corpus, Data, Protocol
@@ -26,6 +27,8 @@ from bovw.model.parts import needs_colour
 from bovw.model.resources import Resources
 from bovw.model.settings import Settings
 from bovw.runtime.errors import BovwError
+from bovw.runtime.progress import log
+from bovw.runtime.workers import parallel_map
 
 NEIGHBOUR = 5
 TRIALS = 20_000
@@ -42,7 +45,7 @@ class Comparison:
     density: list[float]
     diversity: list[float]
     n_compared: int  #: images of each set behind those two
-    accuracy: list[list[float]] | None  #: by training set, then test set; None without two shared classes
+    accuracy: list[list[float]] | None  #: by training set, then test set; None if there is nothing to test
     n_train: int  #: images of each set behind that
 
     def to_dict(self) -> dict[str, Any]:
@@ -124,16 +127,31 @@ def _cross_accuracy(
     for by_class in zip(*drawn, strict=True):
         training, labels = _labelled(by_class)
         (fitted,) = pipeline.fit(training, labels.tolist(), [settings], resources)
-        seen, row = {picture.digest for picture in training}, []
+        seen, row = _signatures(training, resources), []
         for corpus, test in zip(corpora, tests, strict=True):
-            # Sets often borrow from each other, and a copy of a training image would test nothing.
-            pictures, truth = _labelled([[p for p in test[name] if p.digest not in seen] for name in classes])
+            # Sets borrow from each other, at other sizes, and a copy of a training image tests nothing.
+            pictures, truth = _labelled([_unseen(test[name], seen, resources) for name in classes])
             if not pictures:
-                raise BovwError(f"Every test image of {corpus.dataset.name} is also a training image.")
+                log.warning(f"Every test image of {corpus.dataset.name} is a copy of a training image.")
+                return None, 0
             scores = pipeline.score([fitted.value], pictures, resources)[0].value
             row.append(mean_class_accuracy(scores.argmax(axis=1), truth)[0])
         table.append(row)
     return table, len(training)
+
+
+def _signatures(pictures: list[Picture], resources: Resources) -> np.ndarray:
+    return np.array(
+        list(parallel_map(lambda one: signature(thumbnail(one.source)), pictures, resources.jobs))
+    )
+
+
+def _unseen(pictures: list[Picture], seen: np.ndarray, resources: Resources) -> list[Picture]:
+    return [
+        one
+        for one, own in zip(pictures, _signatures(pictures, resources), strict=True)
+        if (seen @ own).max() < SAME_PICTURE
+    ]
 
 
 def _by_class(corpus: Corpus, rows: np.ndarray) -> dict[str, list[Picture]]:

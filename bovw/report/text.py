@@ -67,7 +67,7 @@ def comparison_text(comparison: Comparison) -> str:
         f"would score {1 / len(names):.2f} and {1 - 1 / len(names):.2f}.",
         f"Percentages are mean class accuracy, trained on {comparison.n_train:,} images of the row's set."
         if crossed
-        else "Accuracy across sets needs two shared classes.",
+        else "Accuracy across sets needs two shared classes, and test images that are not copies.",
     ]
     header = ["dataset", "density", "diversity", *(f"tested on {name}" for name in names if crossed)]
     return format_summary(Summary(f"Comparison of {len(names)} datasets", lead, header, rows, close))

@@ -54,6 +54,14 @@ def test_accuracy_crosses_sets_by_class_name(stripes, tmp_path):
     assert "tested on other" in repr(result)
 
 
+def test_an_enlarged_copy_of_another_sets_training_image_is_not_tested(stripes, tmp_path):
+    other = write_classes(tmp_path / "other", seed=50)
+    for path in (stripes / "train/level").iterdir():  # under a wrong label, so that testing them would show
+        Image.open(path).resize((120, 96)).save(other / "test/upright" / f"copy-{path.name}")
+    accuracy = bovw.compare([stripes, other], words=8).accuracy
+    assert accuracy[0][1] == 1 > accuracy[1][1]
+
+
 def test_sets_with_no_shared_class_are_compared_whole(stripes, tmp_path):
     for name, label in {"a": "level", "b": "upright"}.items():
         shutil.copytree(stripes / "train" / label, tmp_path / name)
