@@ -31,6 +31,12 @@ def test_a_manifest_reads_the_same_however_it_was_saved(put, rows, form):
     assert [unicodedata.normalize("NFC", row) for row in rows(open_dataset(root / "m.csv"))] == expected
 
 
+def test_a_no_break_space_makes_no_second_class(put):
+    root = put("1.jpg", "2.jpg", "3.jpg")
+    (root / "m.csv").write_text("path,label\n1.jpg,a b\n2.jpg,a\xa0b\n3.jpg,c\n", "utf-8")
+    assert open_dataset(root / "m.csv").classes == ("a b", "c")
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
