@@ -5,7 +5,6 @@ from typing import Any
 import click
 
 from bovw.cli import options
-from bovw.runtime.files import check_writable
 
 
 @click.command()
@@ -25,9 +24,9 @@ def train(output: str, as_json: bool, **given: Any) -> None:
     are used.
     """
     from bovw.experiments.training import train
-    from bovw.model.file import save_model
+    from bovw.model.file import check_replaceable, save_model
 
-    check_writable(output, is_folder=False)
+    check_replaceable(output)
     model, images, skipped = train(**given)
     save_model(model, output)
     accuracy = model.validation.accuracy

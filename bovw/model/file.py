@@ -2,6 +2,7 @@
 
 import json
 import os
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from bovw.model.resources import Resources
 from bovw.model.settings import DECLARATIONS, Settings
 from bovw.runtime.arrays import Arrays, read_arrays, write_arrays
 from bovw.runtime.errors import BovwError
+from bovw.runtime.files import check_writable
 
 FORMAT, VERSION = "bovw-model", 1
 
@@ -25,7 +27,18 @@ class _NewerFormat(BovwError):
     pass
 
 
+def check_replaceable(path: str | os.PathLike[str]) -> None:
+    """Raise unless a model can go to `path`. It may replace a model, but a slip must not cost a photo."""
+    check_writable(path, is_folder=False)
+    if Path(path).is_file() and Path(path).stat().st_size and Path(path).suffix != ".bovw":
+        try:
+            load_model(path)
+        except BovwError:
+            raise BovwError(f"{path} exists and is not a model. Choose another name, or remove it.") from None
+
+
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
+    check_replaceable(path)
     header = {
         "format": FORMAT,
         "version": VERSION,

@@ -92,6 +92,7 @@ def test_the_demo_takes_15_scene_from_disk(bovw_command, real_data, monkeypatch)
         ("evaluate DATA --out notes.txt", "not a folder"),
         ("evaluate DATA --jobs 0", "jobs must be at least 1"),
         ("train DATA -o .", "not a file"),
+        ("train DATA -o notes.txt", "exists and is not a model"),
         ("predict notes.txt DATA", "damaged or is not a bovw model"),
         ("predict absent.bovw DATA", "Cannot read the model absent.bovw"),
         ("predict MODEL broken.jpg", "broken.jpg"),
