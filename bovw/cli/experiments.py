@@ -138,14 +138,7 @@ def report(experiment: Callable[[], "Result"], out: str | None, as_json: bool) -
     else:
         click.echo(repr(result))
     if out is not None:
-        from bovw.experiments.fewshot.results import Episodic
-        from bovw.report import fewshot, folder
-
-        if isinstance(result, Episodic):
-            fewshot.write_report(result, out)
-        else:
-            folder.write_report(result, out)
-        click.echo(f"\nReport: {Path(out, 'report.html')}", sys.stderr)
+        click.echo(f"\nReport: {bovw.write_report(result, out)}", sys.stderr)
 
 
 COMMANDS = demo, evaluate, sweep, reproduce, repeat

@@ -24,7 +24,7 @@ def _all(*decorators: Decorator) -> Decorator:
 def setting(name: str) -> Decorator:
     declared, default = DECLARATIONS[name], values.as_text(Settings().to_json()[name])
     flags = dict.fromkeys(f"--{spelling.replace('_', '-')}" for spelling in (name, name.lower()))
-    text = f"{declared.help}  [{presets.DEFAULT}: {default}]"
+    text = f"{declared.help}  [{presets.DEFAULT}: {default}]" if default else declared.help
     return click.option(*flags, name, metavar=declared.kind.metavar, help=text)
 
 

@@ -95,9 +95,7 @@ def sweep(
 def _read_grid(grid: Mapping[str, Sequence[Any]]) -> dict[str, list[Any]]:
     """Each setting's distinct values, as JSON values."""
     if not isinstance(grid, Mapping) or not grid or "seed" in grid:
-        raise BovwError(
-            "Give a setting other than the seed some values, as in --words 50,100,200. For seeds use --seeds."
-        )
+        raise BovwError("Give values to sweep, as in --words 50,100,200. To vary the seed, use --seeds.")
     axes = {}
     for name, given in grid.items():
         if isinstance(given, str) or not hasattr(given, "__len__") or not len(given):

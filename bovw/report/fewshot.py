@@ -1,16 +1,11 @@
 """Few-shot results as text, as HTML and as the folder that `--out` names."""
 
-import json
-import os
-from pathlib import Path
-
 from bovw.data.tables import encode_csv
 from bovw.experiments.fewshot import table
 from bovw.experiments.fewshot.episodes import Score
 from bovw.experiments.fewshot.results import Entry, Episodic, FewShot
 from bovw.report.markup import fill
 from bovw.report.text import Summary, format_summary, percent
-from bovw.runtime.files import write_together
 
 _INTERVAL = "± is the 95% interval over episodes, 1.96·std/√n"
 _PAGE = """<!DOCTYPE html>
@@ -46,15 +41,9 @@ def make_files(result: Episodic) -> dict[str, bytes]:
     ]
     return {
         "report.html": _PAGE.format(as_html(result)).encode(),
-        "results.json": (json.dumps(result.to_dict(), indent=2, allow_nan=False) + "\n").encode(),
         "classes.csv": encode_csv(["class", "role"], classes),
         "episodes.csv": encode_csv(["method", "shots", "episode", "accuracy"], episodes),
     }
-
-
-def write_report(result: Episodic, folder: str | os.PathLike[str]) -> Path:
-    write_together(folder, make_files(result))
-    return Path(folder, "report.html")
 
 
 def summarise(result: Episodic) -> Summary:

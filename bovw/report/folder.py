@@ -7,10 +7,11 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from bovw.experiments.fewshot.results import Episodic
 from bovw.experiments.mapping import map_images
 from bovw.experiments.results import Result
 from bovw.experiments.telling_words import find_telling_words
-from bovw.report import drawing, plots
+from bovw.report import drawing, fewshot, plots
 from bovw.report.featured import featured
 from bovw.report.gallery import make_gallery
 from bovw.report.page import make_page
@@ -25,7 +26,7 @@ _REMOVABLE = re.compile(r"(plots/)?[a-z-]+\.(csv|pdf)")
 
 
 def write_report(result: Result, folder: str | os.PathLike[str]) -> Path:
-    """Write the report of an `evaluate`, `sweep` or `reproduce` result, and return the path of its page.
+    """Write the report of an experiment, such as `evaluate` or `sweep`, and return the path of its page.
 
     `folder` gets report.html, results.json, CSV files and plots/. An earlier report there is replaced only
     once the new one is whole. Its other files are then removed, unless they have been edited.
@@ -34,7 +35,8 @@ def write_report(result: Result, folder: str | os.PathLike[str]) -> Path:
         raise BovwError(f"Give what evaluate, sweep or reproduce returned; got a {type(result).__name__}.")
     check_writable(folder, is_folder=True)
     with stage("Writing the report"):
-        files = _make_files(result)
+        files = {"results.json": (json.dumps(result.to_dict(), indent=2, allow_nan=False) + "\n").encode()}
+        files |= fewshot.make_files(result) if isinstance(result, Episodic) else _make_files(result)
     earlier = _read_inventory(Path(folder))
     inventory = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
     write_together(folder, files | {_INVENTORY: json.dumps(inventory, indent=2).encode()})
@@ -48,8 +50,7 @@ def write_report(result: Result, folder: str | os.PathLike[str]) -> Path:
 
 def _make_files(result: Result) -> dict[str, bytes]:
     outcome, record = featured(result).outcome, result.record
-    files = {"results.json": (json.dumps(result.to_dict(), indent=2, allow_nan=False) + "\n").encode()}
-    files |= make_sheets(result)
+    files = make_sheets(result)
     image_map = map_images(outcome.runs[0])
     gallery, vocabulary = make_gallery(outcome, record), find_telling_words(outcome, record)
     with drawing.styled():
