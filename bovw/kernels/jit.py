@@ -10,6 +10,7 @@ from typing import Any
 import numba
 from numba.core import event
 from numba.core.registry import cpu_target
+from platformdirs import user_cache_path
 
 from bovw.runtime.progress import log
 
@@ -60,7 +61,7 @@ def _compile(function: Callable[..., None], argument_types: tuple[Any, ...]) -> 
     with event.install_listener("numba:compile", _Announcer()):
         dispatcher = numba.njit(**_OPTIONS)(function)
         try:
-            dispatcher.enable_caching()
+            _enable_caching(dispatcher)
             try:
                 dispatcher.compile(argument_types)
             except Exception:  # a damaged entry can raise anything
@@ -71,6 +72,16 @@ def _compile(function: Callable[..., None], argument_types: tuple[Any, ...]) -> 
             dispatcher.compile(argument_types)
     dispatcher.disable_compile()
     return dispatcher
+
+
+def _enable_caching(dispatcher: Any) -> None:
+    """Numba's own choice is inside the package, where files outlive it and shadow its next install."""
+    chosen = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = chosen or str(user_cache_path("bovw") / "kernels")
+    try:
+        dispatcher.enable_caching()
+    finally:
+        numba.config.CACHE_DIR = chosen
 
 
 class _Announcer(event.Listener):

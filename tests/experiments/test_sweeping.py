@@ -110,7 +110,7 @@ def test_the_recommendation_is_the_smallest_size_within_noise_on_validation_alon
 @pytest.mark.parametrize(
     ("grid", "message"),
     [
-        ({}, "some values"),
+        ({}, "values to sweep"),
         ({"seed": [1, 2]}, "--seeds"),
         ({"word": [1]}, "no setting 'word'"),
         ({"words": 5}, "a list of values"),

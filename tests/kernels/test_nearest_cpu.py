@@ -96,6 +96,13 @@ def run_python(code, tmp_path, **environment):
     return done.stdout
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="uses XDG_CACHE_HOME")
+def test_compiled_kernels_are_kept_outside_the_package(tmp_path):
+    code = "import bovw, numba, numpy; bovw.dense_sift(numpy.eye(20)); print(repr(numba.config.CACHE_DIR))"
+    assert run_python(code, tmp_path, NUMBA_CACHE_DIR="", XDG_CACHE_HOME=str(tmp_path)) == "''\n"
+    assert list(tmp_path.glob("bovw/kernels/*/*.nbi"))
+
+
 def test_a_processor_without_the_instructions_gets_the_portable_path(tmp_path):
     code = """if True:
         import numpy as np, bovw
