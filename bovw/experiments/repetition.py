@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from bovw.experiments.evaluation import evaluate
+from bovw.experiments.fewshot.experiment import fewshot
 from bovw.experiments.protocol import Data
 from bovw.experiments.reproduction import reproduce
 from bovw.experiments.results import FORMAT, VERSION, Result
@@ -20,7 +21,10 @@ _EXPERIMENTS: dict[str, tuple[Callable[..., Result], str]] = {
     "sweep": (sweep, "grid preset splits train_per_class seeds"),
     "reproduce": (reproduce, "table runs seed"),
     "zeroshot": (zeroshot, "network names templates revision precision"),
+    "fewshot": (fewshot, "ways shots queries episodes classes on seed size"),
 }
+#: Few-shot experiments record those of these that their method reads.
+_OF_A_METHOD = "preset head base_images reptile meta_iterations slow"
 
 
 def repeat(results: str | os.PathLike[str], data: Data | None = None, **running: Any) -> Result:
@@ -40,6 +44,11 @@ def repeat(results: str | os.PathLike[str], data: Data | None = None, **running:
             )
         experiment, names = _EXPERIMENTS[recorded["command"]]
         arguments = {name: recorded["arguments"][name] for name in names.split()}
+        arguments |= {
+            name: recorded["arguments"][name]
+            for name in _OF_A_METHOD.split()
+            if name in recorded["arguments"]
+        }
         if "preset" in arguments:
             arguments["preset"] = Settings(**arguments["preset"])
         running |= {

@@ -63,6 +63,13 @@ def test_only_base_images_shape_the_vocabulary_and_features_are_computed_once(gr
     assert (len(encoded), set(encoded)) == (40, set(getattr(result.classes, on)))
 
 
+def test_a_run_is_repeated_from_its_results(gratings, tmp_path):
+    result = bovw.fewshot(gratings, **SMALL, shots=1, head="svm", base_images=30, seed=3)
+    again = bovw.repeat(bovw.write_report(result, tmp_path).parent)
+    assert again.record.arguments == result.record.arguments
+    np.testing.assert_array_equal(again.entry.scores[0].accuracies, result.entry.scores[0].accuracies)
+
+
 def test_the_command_reports_and_its_class_file_gives_the_same_run(gratings, tmp_path, capsys):
     data = shutil.copytree(gratings, tmp_path / "<b>set")
     first = json.loads(run(capsys, "fewshot", data, *FLAGS, "--words=2", "--json", "--out", tmp_path / "out"))
