@@ -9,7 +9,7 @@ Zhou et al. asked people which pair was closest. We measure it between pooled ve
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -123,14 +123,17 @@ def _cross_accuracy(
         return None, 0
     rng = np.random.default_rng(settings.seed)
     drawn = [_equal_draws([train[name] for train in trains], MAX_IMAGES, rng) for name in classes]
+    used = [picture for offers in drawn for offer in offers for picture in offer]
+    used += [picture for test in tests for name in classes for picture in test[name]]
+    looks = parallel_map(lambda picture: signature(thumbnail(picture.source)), used, resources.jobs)
+    signatures = dict(zip(used, looks, strict=True))
     table = []
     for by_class in zip(*drawn, strict=True):
         training, labels = _labelled(by_class)
         (fitted,) = pipeline.fit(training, labels.tolist(), [settings], resources)
-        seen, row = _signatures(training, resources), []
+        is_new, row = _new_to(training, signatures), []
         for corpus, test in zip(corpora, tests, strict=True):
-            # Sets borrow from each other, at other sizes, and a copy of a training image tests nothing.
-            pictures, truth = _labelled([_unseen(test[name], seen, resources) for name in classes])
+            pictures, truth = _labelled([list(filter(is_new, test[name])) for name in classes])
             if not pictures:
                 log.warning(f"Every test image of {corpus.dataset.name} is a copy of a training image.")
                 return None, 0
@@ -140,18 +143,11 @@ def _cross_accuracy(
     return table, len(training)
 
 
-def _signatures(pictures: list[Picture], resources: Resources) -> np.ndarray:
-    return np.array(
-        list(parallel_map(lambda one: signature(thumbnail(one.source)), pictures, resources.jobs))
-    )
-
-
-def _unseen(pictures: list[Picture], seen: np.ndarray, resources: Resources) -> list[Picture]:
-    return [
-        one
-        for one, own in zip(pictures, _signatures(pictures, resources), strict=True)
-        if (seen @ own).max() < SAME_PICTURE
-    ]
+def _new_to(training: list[Picture], signatures: dict[Picture, np.ndarray]) -> Callable[[Picture], bool]:
+    """Sets borrow from each other, at other sizes, and a copy of a training image tests nothing."""
+    digests = {picture.digest for picture in training}  # a flat picture's signature resembles nothing
+    seen = np.array([signatures[picture] for picture in training])
+    return lambda picture: picture.digest not in digests and (seen @ signatures[picture]).max() < SAME_PICTURE
 
 
 def _by_class(corpus: Corpus, rows: np.ndarray) -> dict[str, list[Picture]]:

@@ -62,6 +62,14 @@ def test_an_enlarged_copy_of_another_sets_training_image_is_not_tested(stripes, 
     assert accuracy[0][1] == 1 > accuracy[1][1]
 
 
+def test_a_blank_copy_of_a_training_image_is_not_tested_either(stripes, tmp_path):
+    first, other = shutil.copytree(stripes, tmp_path / "first"), write_classes(tmp_path / "other", seed=50)
+    (first / "train/level/0.png").unlink()
+    for folder in first / "train/level", other / "test/upright", other / "test/slanted":
+        Image.new("L", (60, 48), 128).save(folder / "blank.png")
+    assert bovw.compare([first, other], words=8).accuracy[0][1] == 1
+
+
 def test_sets_with_no_shared_class_are_compared_whole(stripes, tmp_path):
     for name, label in {"a": "level", "b": "upright"}.items():
         shutil.copytree(stripes / "train" / label, tmp_path / name)
