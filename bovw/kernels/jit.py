@@ -10,8 +10,8 @@ from typing import Any
 import numba
 from numba.core import event
 from numba.core.registry import cpu_target
-from platformdirs import user_cache_path
 
+from bovw.runtime.folders import kernel_folder
 from bovw.runtime.progress import log
 
 # Fused multiply-add only: reordering sums would let the compiler version change the bytes.
@@ -77,7 +77,7 @@ def _compile(function: Callable[..., None], argument_types: tuple[Any, ...]) -> 
 def _enable_caching(dispatcher: Any) -> None:
     """Numba's own choice is inside the package, where files outlive it and shadow its next install."""
     chosen = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = chosen or str(user_cache_path("bovw") / "kernels")
+    numba.config.CACHE_DIR = chosen or str(kernel_folder())
     try:
         dispatcher.enable_caching()
     finally:

@@ -26,7 +26,7 @@ from distributed.client import FutureCancelledError
 from bovw import __version__
 from bovw.runtime.errors import BovwError
 from bovw.runtime.progress import log
-from bovw.runtime.workers import Item, Result, Workers, parallel_map
+from bovw.runtime.workers import Item, Result, Workers, as_worker
 
 _CONNECT_SECONDS = 10
 
@@ -169,7 +169,7 @@ class _Shared(WorkerPlugin):
         with self._lock:
             if isinstance(self._task, bytes):
                 self._task = pickle.loads(self._task)
-        return next(parallel_map(self._task, [item], 1))  # which holds BLAS and nested maps to one thread
+        return as_worker(self._task, item)
 
 
 def _run(name: str, item: Any) -> Any:

@@ -92,7 +92,7 @@ def parallel_map(task: Callable[[Item], Result], items: Iterable[Item], jobs: in
     threads, items = count_jobs(jobs), iter(items)
     first = list(islice(items, 2))
     if len(first) < 2:  # starting a thread could take longer than the task
-        yield from [_as_worker(task, item) for item in first]
+        yield from [as_worker(task, item) for item in first]
         return
     pending: deque[Future[Result]] = deque()
     with blas_on_one_thread:
@@ -108,7 +108,8 @@ def parallel_map(task: Callable[[Item], Result], items: Iterable[Item], jobs: in
             pool.shutdown(wait=False, cancel_futures=True)  # an interrupt waits for no task
 
 
-def _as_worker(task: Callable[[Item], Result], item: Item) -> Result:
+def as_worker(task: Callable[[Item], Result], item: Item) -> Result:
+    """`task(item)` in this thread, with BLAS and nested maps held to it."""
     _thread.is_worker = True
     try:
         with blas_on_one_thread:

@@ -79,6 +79,7 @@ class FixedFeatures:
             vectors = embed(
                 self._sized(tested.pictures, resources), settings, resources, self._sized(learning, resources)
             )
+            # In place, since `unit_length` would copy what may be gigabytes.
             vectors /= np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-12)[:, None]
             entry = {
                 "gram": gram_matrix(resources.device, "linear", vectors, resources.jobs).astype(np.float32)
