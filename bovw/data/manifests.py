@@ -45,7 +45,7 @@ def read_manifest(path: Path) -> Dataset:
                 raise BovwError(f"{path}, line {line}: the {needed} is empty. Fill it in or delete the row.")
         lines.append(line)
         names.append(unprotect(cells["path"]))
-        labels.append(unprotect(cells["label"]).replace("\N{NO-BREAK SPACE}", " "))  # pasted from a page
+        labels.append(unprotect(cells["label"]))
         digests.append(cells.get("sha256", "").lower())
         for column, name in zip(roles, split_columns, strict=True):
             column.append(cells[name])

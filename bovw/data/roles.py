@@ -30,7 +30,7 @@ def assemble(
     source: Path, root: Path, paths: Sequence[Path], labels: Sequence[str], roles: Sequence[Sequence[str]]
 ) -> Dataset:
     """Make the dataset read from `source`. Each item of `roles` is one split: a role for every image."""
-    labels = [unicodedata.normalize("NFC", label) for label in labels]
+    labels = [unicodedata.normalize("NFC", label).replace("\N{NO-BREAK SPACE}", " ") for label in labels]
     splits = tuple(split for column in roles if (split := _split(np.array(column))) is not None)
     if splits:
         # `test/bedroom` is `train/Bedroom`.
