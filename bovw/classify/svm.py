@@ -5,12 +5,13 @@ of C shares. So the Gram matrix is computed once and libsvm solves each problem 
 matrix is too large, and liblinear solves the same hinge-loss problem on the vectors.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from bovw.runtime.arrays import Arrays
-from bovw.runtime.workers import Workers, blas_on_one_thread, open_workers
+from bovw.runtime.workers import Workers, blas_on_one_thread, interruptibly, open_workers
 
 
 class GramSvm:
@@ -37,11 +38,13 @@ class GramSvm:
                 svm = SVC(kernel="precomputed", C=c).fit(gram, labels == label)
             return svm.support_, svm.dual_coef_[0], svm.intercept_[0]
 
-        solved = range(self.classes) if self.classes > 2 else [1]
-        for label, (support, dual, offset) in zip(solved, self.workers.map(solve_class, solved), strict=True):
+        if self.classes == 2:  # one problem is the other's mirror image
+            support, dual, offset = interruptibly(solve_class, 1)
+            solved: Iterable[Any] = (support, -dual, -offset), (support, dual, offset)
+        else:
+            solved = self.workers.map(solve_class, range(self.classes))
+        for label, (support, dual, offset) in enumerate(solved):
             coefficients[label, rows[support]], bias[label] = dual, offset
-        if self.classes == 2:  # the other problem is this one's mirror image
-            coefficients[0], bias[0] = -coefficients[1], -bias[1]
         return {"coefficients": coefficients, "bias": bias}
 
     def score(self, solution: Arrays, rows: np.ndarray) -> np.ndarray:
@@ -62,7 +65,7 @@ class PrimalSvm:
 
         # One call for all classes: liblinear's random order is shared by the process, so threads would race.
         svm = LinearSVC(C=c, loss="hinge", dual=True, tol=0.1, max_iter=10_000, random_state=0)
-        svm.fit(self.vectors[rows], self.labels[rows])
+        interruptibly(svm.fit, self.vectors[rows], self.labels[rows])
         signs = np.array([-1, 1]) if len(svm.classes_) == 2 else np.ones(len(svm.classes_))
         return {"weights": signs[:, None] * svm.coef_, "bias": signs * svm.intercept_}
 

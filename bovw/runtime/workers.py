@@ -118,6 +118,15 @@ def as_worker(task: Callable[[Item], Result], item: Item) -> Result:
         _thread.is_worker = False
 
 
+def interruptibly(task: Callable[..., Result], *arguments: Any) -> Result:
+    """For one long call into compiled code, which in this thread would hold up Ctrl-C until it returned."""
+    pool = ThreadPoolExecutor(1, "bovw")
+    try:
+        return pool.submit(task, *arguments).result()
+    finally:
+        pool.shutdown(wait=False)
+
+
 def slices(length: int, size: int) -> list[slice]:
     """Consecutive slices of at most `size` that cover `range(length)`."""
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
