@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bovw.kernels import additive_cpu, nearest_cpu, nearest_float_cpu, sift_cpu, soft_cpu, tally_cpu
+from bovw.kernels import additive_cpu, nearest_cpu, screening_cpu, sift_cpu, soft_cpu, tally_cpu, tiles_cpu
 from bovw.kernels.batch import Array, DescriptorBatch
 from bovw.kernels.device import Device, Quantize
 from bovw.kernels.partition import Partition
@@ -15,7 +15,7 @@ from bovw.kernels.sift_geometry import descriptor_centres
 
 
 class Cpu(Device):
-    """Numba kernels for any processor, and the fused byte kernel where the processor has it."""
+    """Numba kernels for any processor, and the fused searches where the processor has them."""
 
     name = "cpu"
     xp = np
@@ -23,7 +23,7 @@ class Cpu(Device):
     block = 2**18
 
     def __init__(self, *, tuned: bool = True) -> None:
-        self.instructions = nearest_cpu.INSTRUCTIONS if tuned else None
+        self.instructions = tiles_cpu.INSTRUCTIONS if tuned else None
 
     @property
     def kernel(self) -> str:
@@ -50,20 +50,14 @@ class Cpu(Device):
         return max(1024, rows - rows % 64)
 
     def partition(self, points: Array, clusters: int, jobs: int | None) -> Partition:
-        kind = PrunedPartition if self._fuses(points.dtype, points.shape[1]) else Partition
-        return kind(self, points, clusters, jobs)
+        prunes = points.dtype == np.uint8 and self._fuses(points, points.dtype)
+        return (PrunedPartition if prunes else Partition)(self, points, clusters, jobs)
 
     def quantizer(self, centres: Array, dtype: Any) -> Quantize:
-        if centres.dtype == np.uint8 and self._fuses(dtype, centres.shape[1]):
-            return nearest_cpu.ByteQuantizer(centres)
-        if (
-            self.instructions
-            and centres.dtype == np.float32
-            and centres.shape[1] >= nearest_float_cpu.MIN_DIMENSIONS
-            and dtype != np.float64
-        ):
-            return nearest_float_cpu.FloatQuantizer(centres)
-        return super().quantizer(centres, dtype)
+        if not self._fuses(centres, dtype):
+            return super().quantizer(centres, dtype)
+        kind = screening_cpu.ScreenedQuantizer if screening_cpu.suits(centres) else nearest_cpu.Quantizer
+        return kind(centres)
 
     def move_points(self, points: Array, old: Array, new: Array, sums: Array, counts: Array) -> None:
         tally_cpu.move_points[points.dtype](points, old, new, sums, counts)
@@ -82,5 +76,5 @@ class Cpu(Device):
     def additive_kernel(self, right: Array, *, chi2: bool) -> Callable[[Array], Array]:
         return additive_cpu.AdditiveKernel(right, chi2)
 
-    def _fuses(self, dtype: Any, dimensions: int) -> bool:
-        return bool(self.instructions) and dtype == np.uint8 and dimensions <= nearest_cpu.MAX_DIMENSIONS
+    def _fuses(self, centres: Array, dtype: Any) -> bool:
+        return bool(self.instructions) and nearest_cpu.suits(centres, dtype)

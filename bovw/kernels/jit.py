@@ -10,6 +10,7 @@ from typing import Any
 import numba
 from numba.core import event
 from numba.core.registry import cpu_target
+from numba.extending import overload
 
 from bovw.runtime.folders import kernel_folder
 from bovw.runtime.progress import log
@@ -23,8 +24,14 @@ _OPTIONS: dict[str, Any] = {
 }
 _lock = threading.Lock()
 
-#: Decorates a function that only kernels in the same file call.
+#: Decorates a function that only kernels call.
 subroutine = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
+
+
+def by_types(choose: Callable[..., Any]) -> Callable[..., Any]:
+    """Decorate a subroutine that is given its arguments' types, and returns the function for them."""
+    overload(choose, prefer_literal=True, jit_options={"forceinline": True, **_OPTIONS})(choose)
+    return choose
 
 
 def given(dtype: Any, dimensions: int) -> Any:
@@ -56,8 +63,7 @@ def target_has(feature: str) -> bool:
 
 def _compile(function: Callable[..., None], argument_types: tuple[Any, ...]) -> Any:
     # Numba notices edits to the kernel's own file only, and names cache entries after the function.
-    shared = b"".join(Path(__file__).with_name(name).read_bytes() for name in ("simd.py", "jit.py"))
-    function.__qualname__ = f"{function.__name__}_{zlib.crc32(shared):08x}"
+    function.__qualname__ = f"{function.__name__}_{_source_checksum():08x}"
     with event.install_listener("numba:compile", _Announcer()):
         dispatcher = numba.njit(**_OPTIONS)(function)
         try:
@@ -72,6 +78,11 @@ def _compile(function: Callable[..., None], argument_types: tuple[Any, ...]) -> 
             dispatcher.compile(argument_types)
     dispatcher.disable_compile()
     return dispatcher
+
+
+@cache
+def _source_checksum() -> int:
+    return zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
 
 
 def _enable_caching(dispatcher: Any) -> None:

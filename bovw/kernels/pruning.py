@@ -17,8 +17,11 @@ from typing import NamedTuple
 import numpy as np
 
 from bovw.kernels.device import Device
-from bovw.kernels.nearest_cpu import BLOCK, BOUND_SCALE, ByteQuantizer, to_blocks
+from bovw.kernels.nearest_cpu import Quantizer
 from bovw.kernels.partition import Partition
+from bovw.kernels.pruning_cpu import BOUND_SCALE, fill_blocks, search
+from bovw.kernels.simd import aligned_empty
+from bovw.kernels.tiles_cpu import BLOCK, padded
 from bovw.runtime.workers import parallel_map, slices
 
 #: Past this size for the bounds, every centre is scored.
@@ -32,6 +35,7 @@ class _Chunk(NamedTuple):
 
     rows: np.ndarray
     blocks: np.ndarray
+    own: np.ndarray
     slack: np.ndarray
     labels: np.ndarray
     distances: np.ndarray
@@ -58,11 +62,11 @@ class PrunedPartition(Partition):
         moves = centres.astype(np.int32) - self._centres
         drift = np.ceil(BOUND_SCALE * np.sqrt(np.einsum("ij,ij->i", moves, moves))).astype(np.int32)
         self._centres = centres.copy()
-        quantizer = ByteQuantizer(centres)
+        quantizer = Quantizer(centres)
 
         def assign(chunk: _Chunk) -> tuple[np.ndarray, ...]:
             old = chunk.labels.copy()
-            quantizer.search(chunk.blocks, chunk.labels, chunk.distances, chunk.slack, drift)
+            search(quantizer, drift, *chunk[1:])
             changed = np.flatnonzero(old != chunk.labels)
             rows = chunk.rows[changed]
             return rows, self.points.take(rows, axis=0), old[changed], chunk.labels[changed]
@@ -86,11 +90,15 @@ class PrunedPartition(Partition):
         keys = self.labels.astype(np.int64) << 8 | distances // (distances.max() // 256 + 1)
         order = np.sort(keys << 32 | np.arange(len(keys))) & (2**32 - 1)  # far quicker than argsort
 
+        points, count = padded(self.points), -(-len(order) // BLOCK)
+        # In one piece, which the system hands out in large pages.
+        blocks = aligned_empty((count, BLOCK * points.shape[1]), np.uint8)
+        own, slack = np.empty((count, BLOCK), np.int32), np.zeros((count, clusters), np.int16)
+
         def prepare(part: slice) -> _Chunk:
-            rows = order[part]
-            blocks = to_blocks(self.points, rows)
-            slack = np.zeros((len(blocks), clusters), np.int16)
-            return _Chunk(rows, blocks, slack, self.labels[rows], distances[part])
+            rows, its = order[part], slice(part.start // BLOCK, -(-part.stop // BLOCK))
+            fill_blocks(points, rows, blocks[its], own[its])
+            return _Chunk(rows, blocks[its], own[its], slack[its], self.labels[rows], distances[part])
 
         parts = slices(len(order), self.device.chunk_rows(self.points, max(1, clusters // 4)))
         self._chunks = list(parallel_map(prepare, parts, self.jobs))

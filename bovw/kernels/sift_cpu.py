@@ -15,13 +15,14 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numba import boolean, float32, intp, uint8
+from numba import boolean, float32, int32, intp, uint8
 
 from bovw.kernels.jit import given, kernel, subroutine
 from bovw.kernels.sift_geometry import count_positions, triangle_weights, window_weights
 from bovw.kernels.simd import (
     aligned_empty,
     concatenate,
+    convert,
     fill,
     load,
     maximum,
@@ -196,5 +197,6 @@ def _describe(
                     load(cells, ((top + 2 * bin_size) & ring) * length + at, 32),
                     load(cells, (y & ring) * length + at, 32),
                 )
-                store(out, done * 128, _normalise(concatenate(rows) * load(window, 0, 128), root))
+                descriptor = _normalise(concatenate(rows) * load(window, 0, 128), root)
+                store(out, done * 128, convert(convert(descriptor, int32), uint8))
                 done += 1

@@ -87,17 +87,52 @@ def load(_: Any, array: Any, position: Any, lanes: Any) -> Any:
 
 @intrinsic
 def store(_: Any, array: Any, position: Any, vector: Any) -> Any:
-    """Write the lanes to consecutive elements. Floats from 0 to 255 are truncated into a byte array."""
-    stored = Vector(array.dtype, vector.lanes)
+    """Write the lanes to consecutive elements, which are of the same type."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        value = values[2]
-        if (vector.dtype, array.dtype) == (types.float32, types.uint8):
-            whole = builder.fptosi(value, ir.VectorType(_INT, vector.lanes))
-            value = builder.trunc(whole, context.get_value_type(stored))
-        builder.store(value, _pointer(context, builder, signature, values, stored), align=1)
+        builder.store(values[2], _pointer(context, builder, signature, values, vector), align=1)
 
-    return types.void(array, position, vector), emit
+    return (types.void(array, position, vector), emit) if array.dtype == vector.dtype else None
+
+
+@intrinsic
+def convert(_: Any, vector: Any, dtype: Any) -> Any:
+    """As `astype`, between float32 and int32 or between integers. Floats must be in range."""
+    source, result = vector.dtype, Vector(dtype.instance_type, vector.lanes)
+    if types.float32 in (source, result.dtype):
+        name = "fptosi" if source == types.float32 else "sitofp"
+    else:
+        name = "trunc" if result.dtype.bitwidth < source.bitwidth else "sext" if source.signed else "zext"
+    return result(vector, dtype), lambda c, b, _, values: getattr(b, name)(
+        values[0], c.get_value_type(result)
+    )
+
+
+@intrinsic
+def view(_: Any, vector: Any, dtype: Any) -> Any:
+    """The same bits as lanes of another type."""
+    kind = dtype.instance_type
+    result = Vector(kind, vector.lanes * vector.dtype.bitwidth // kind.bitwidth)
+    return result(vector, dtype), lambda c, b, _, values: b.bitcast(values[0], c.get_value_type(result))
+
+
+@intrinsic
+def as_bits(_: Any, mask: Any) -> Any:
+    """A comparison of up to 64 lanes as an int64, with lane 0 in the lowest bit."""
+    narrow, wide = ir.IntType(mask.lanes), ir.IntType(64)
+    return types.int64(mask), lambda c, b, _, values: b.zext(b.bitcast(values[0], narrow), wide)
+
+
+@intrinsic
+def count_bits(_: Any, number: Any) -> Any:
+    """How many bits are set."""
+    return number(number), lambda c, b, _, values: b.ctpop(values[0])
+
+
+@intrinsic
+def lowest_bit(_: Any, number: Any) -> Any:
+    """The position of the lowest set bit, of a number that is not zero."""
+    return number(number), lambda c, b, _, values: b.cttz(values[0], cgutils.true_bit)
 
 
 @intrinsic
@@ -151,17 +186,31 @@ def transpose(_: Any, vector: Any) -> Any:
     return vector(vector), emit
 
 
-def _reduction(combine: Callable[..., Any]) -> Any:
-    """Fold one half of the lanes onto the other until one is left, so that every processor rounds alike."""
+def _fold(builder: Any, value: Any, combine: Callable[..., Any], parts: int = 1) -> Any:
+    """Fold half of each part onto the other until one lane is left, so that every processor rounds alike."""
+    while half := value.type.count // parts // 2:
+        firsts = [lane for lane in range(value.type.count) if lane // half % 2 == 0]
+        seconds = [lane + half for lane in firsts]
+        value = combine(builder, _pick(builder, value, firsts), _pick(builder, value, seconds))
+    return value
 
+
+def _reduction(combine: Callable[..., Any]) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        value = values[0]
-        while (half := value.type.count // 2) > 0:
-            lanes = range(2 * half)
-            value = combine(builder, _pick(builder, value, lanes[:half]), _pick(builder, value, lanes[half:]))
-        return builder.extract_element(value, _INT(0))
+        return builder.extract_element(_fold(builder, values[0], combine), _INT(0))
 
     return intrinsic(lambda _, vector: (vector.dtype(vector), emit))
+
+
+@intrinsic
+def totals(_: Any, vectors: Any) -> Any:
+    """The sum of each of a tuple of 2, 4 or 8 vectors, as a vector."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        joined = _join(builder, cgutils.unpack_tuple(builder, values[0]))
+        return _fold(builder, joined, _arithmetic("add"), vectors.count)
+
+    return Vector(vectors.dtype.dtype, vectors.count)(vectors), emit
 
 
 @intrinsic
@@ -258,7 +307,7 @@ for _name in ("add", "sub", "mul"):
     _lanewise(getattr(operator, _name), 2, _arithmetic(_name))
     _lanewise(getattr(operator, f"i{_name}"), 2, _arithmetic(_name))
 _lanewise(operator.xor, 2, lambda b, x, y: b.xor(x, y))
-_lanewise(operator.and_, 2, lambda b, x, y: b.and_(x, y))
+_lanewise(operator.lshift, 2, lambda b, x, y: b.shl(x, y))
 _lanewise(operator.rshift, 2, lambda b, x, y: b.ashr(x, y))
 _lanewise(operator.truediv, 2, lambda b, x, y: b.fdiv(x, y))
 _lanewise(operator.gt, 2, _greater, result=types.boolean)

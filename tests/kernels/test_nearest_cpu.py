@@ -135,6 +135,7 @@ def test_the_vnni_route_is_exact_with_its_instruction_emulated(tmp_path):
         simd.dot_bytes, jit.target_has = simd._dot_product(16, vpdpbusd), lambda feature: True
         from bovw.kernels.cpu import Cpu
         assert Cpu().kernel == "AVX-512 VNNI"
-        sys.exit(pytest.main(["tests/kernels/test_nearest_cpu.py", "-qk", "fused or pruning"]))
+        files = "tests/kernels/test_nearest_cpu.py", "tests/kernels/test_screening_cpu.py"
+        sys.exit(pytest.main([*files, "-qk", "fused or pruning or screening"]))
     """
     assert "skipped" not in run_python(code, tmp_path)
