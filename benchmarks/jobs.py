@@ -26,7 +26,7 @@ EVALUATE = (
     "cpu",
 )
 SWEEP = "-m", "bovw", "sweep", "scene15", "--no-cache", "--json", "--device", "cpu", "--words"
-GLUED = "-m", "benchmarks.glued", data_folder() / "scene15"
+GLUED = "-m", "benchmarks.glued", "evaluate", data_folder() / "scene15", 256 * 256
 
 
 def race(rounds: int, **commands: tuple[object, ...]) -> list[Process]:
