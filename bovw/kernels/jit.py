@@ -9,7 +9,9 @@ from typing import Any
 
 import numba
 from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
 from numba.extending import overload
 
 from bovw.runtime.folders import kernel_folder
@@ -69,7 +71,7 @@ def _compile(function: Callable[..., None], argument_types: tuple[Any, ...]) -> 
         try:
             _enable_caching(dispatcher)
             try:
-                dispatcher.compile(argument_types)
+                _load_or_compile(dispatcher, argument_types)
             except Exception:  # a damaged entry can raise anything
                 dispatcher.recompile()  # empties the cache
                 dispatcher.compile(argument_types)
@@ -78,6 +80,15 @@ def _compile(function: Callable[..., None], argument_types: tuple[Any, ...]) -> 
             dispatcher.compile(argument_types)
     dispatcher.disable_compile()
     return dispatcher
+
+
+def _load_or_compile(dispatcher: Any, argument_types: tuple[Any, ...]) -> None:
+    """Before it reads its cache, `compile` imports SciPy and all that Numba can compile, for 0.15 s."""
+    with global_compiler_lock:
+        rtsys.initialize(dispatcher.targetctx)
+        if cached := dispatcher._cache._load_overload(argument_types, dispatcher.targetctx):
+            dispatcher.add_overload(cached)
+    dispatcher.compile(argument_types)
 
 
 @cache

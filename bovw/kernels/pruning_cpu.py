@@ -89,8 +89,8 @@ def _search(
         store(scores, 0, concatenate((winner, load(own, first, BLOCK) - best - best)))
         farthest = 0
         for lane in range(last - first):
-            place = np.uint32(scores[0, lane])
-            labels[first + lane], distances[first + lane] = order[place], scores[1, lane] + odd[place]
+            won = np.uint32(scores[0, lane])
+            labels[first + lane], distances[first + lane] = order[won], scores[1, lane] + odd[won]
             farthest = max(farthest, scores[1, lane] + 1)
 
         radius = math.sqrt(farthest)
