@@ -28,8 +28,8 @@ class Partition:
         self.sums = xp.zeros((clusters, points.shape[1]), total)
         self.counts = xp.zeros(clusters, np.int64)
 
-    def assign_and_sum(self, centres: Array) -> int:
-        """Move every point to its nearest centre. Returns how many changed cluster."""
+    def search(self, centres: Array) -> Iterator[tuple[slice, Array, Array, Array]]:
+        """For each chunk: its rows, its points, their nearest centres and the squared distances to those."""
         device = self.device
         quantize = device.quantizer(centres, self.points.dtype)
 
@@ -37,9 +37,12 @@ class Partition:
             chunk = device.to_device(self.points[rows])
             return rows, chunk, *quantize(chunk)
 
+        return self._map(assign, slices(len(self.points), device.chunk_rows(self.points, len(centres))))
+
+    def assign_and_sum(self, centres: Array) -> int:
+        """Move every point to its nearest centre. Returns how many changed cluster."""
         moved, distances = 0, []
-        chunks = slices(len(self.points), device.chunk_rows(self.points, len(centres)))
-        for rows, chunk, labels, chunk_distances in self._map(assign, chunks):
+        for rows, chunk, labels, chunk_distances in self.search(centres):
             moved += self._relabel(chunk, self.labels[rows], labels, chunk_distances)
             distances.append(chunk_distances)
         self._distances = distances

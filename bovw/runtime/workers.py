@@ -95,8 +95,12 @@ def parallel_map(task: Callable[[Item], Result], items: Iterable[Item], jobs: in
         yield from [as_worker(task, item) for item in first]
         return
     pending: deque[Future[Result]] = deque()
+    # Starting threads takes as long as a step of k-means, so the caller's are kept. A fork inherits none.
+    idle, key = vars(_thread).setdefault("pools", {}), (os.getpid(), threads)
+    pool = idle.pop(key, None) or ThreadPoolExecutor(
+        threads, "bovw", initializer=lambda: setattr(_thread, "is_worker", True)
+    )
     with blas_on_one_thread:
-        pool = ThreadPoolExecutor(threads, "bovw", initializer=lambda: setattr(_thread, "is_worker", True))
         try:
             for item in chain(first, items):
                 pending.append(pool.submit(task, item))
@@ -104,8 +108,11 @@ def parallel_map(task: Callable[[Item], Result], items: Iterable[Item], jobs: in
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()
-        finally:
+        except BaseException:
             pool.shutdown(wait=False, cancel_futures=True)  # an interrupt waits for no task
+            raise
+    idle.clear()
+    idle[key] = pool
 
 
 def as_worker(task: Callable[[Item], Result], item: Item) -> Result:

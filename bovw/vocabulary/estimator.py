@@ -1,5 +1,6 @@
 """k-means as a scikit-learn estimator."""
 
+from collections.abc import Iterator
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -12,7 +13,6 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from bovw.kernels.batch import Array
 from bovw.kernels.choice import choose_device
 from bovw.kernels.device import is_on_gpu, to_host
-from bovw.kernels.partition import Partition
 from bovw.runtime.errors import BovwError
 from bovw.vocabulary.lloyd import lloyd
 from bovw.vocabulary.seeding import match_centres, starting_centres
@@ -94,11 +94,11 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
 
     def predict(self, X: Any) -> np.ndarray:
         """(n,) int32: each row's nearest centre. Ties go to the lowest index."""
-        return to_host(self._assigned(X).labels)
+        return np.concatenate([to_host(labels) for _, _, labels, _ in self._search(X)])
 
     def score(self, X: Any, y: Any = None) -> float:
         """Minus the sum of squared distances to the nearest centres."""
-        return -self._assigned(X).inertia()
+        return -float(sum(distances.sum() for *_, distances in self._search(X)))
 
     def transform(self, X: Any) -> np.ndarray:
         """(n, n_clusters): the distance to every centre."""
@@ -116,12 +116,11 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
             )
         return match_centres(centres, points.dtype)
 
-    def _assigned(self, X: Any) -> Partition:
+    def _search(self, X: Any) -> Iterator[tuple[slice, Array, Array, Array]]:
         check_is_fitted(self)
         points = self._validated(X, reset=False)
         partition = choose_device(self.device).partition(points, len(self.cluster_centers_), self.n_jobs)
-        partition.assign_and_sum(match_centres(self.cluster_centers_, points.dtype))
-        return partition
+        return partition.search(match_centres(self.cluster_centers_, points.dtype))
 
     def _validated(self, X: Any, *, reset: bool) -> Array:
         if is_on_gpu(X) and choose_device(self.device).name == "cuda":

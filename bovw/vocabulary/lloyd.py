@@ -15,7 +15,7 @@ from bovw.kernels.batch import Array
 from bovw.kernels.device import to_host
 from bovw.kernels.partition import Partition
 from bovw.runtime.progress import stage
-from bovw.runtime.workers import slices
+from bovw.runtime.workers import blas_on_one_thread, slices
 
 #: The largest share that rounding may add to the inertia of a fixed assignment.
 MAX_ROUNDING_COST = 0.002
@@ -45,7 +45,7 @@ def lloyd(
     float_type = np.float32 if rounding else partition.points.dtype
     least_shift = tol * _mean_variance(partition.points) if tol else 0
     history: list[Iteration] = []
-    with stage("k-means", max_iter) as advance:
+    with stage("k-means", max_iter) as advance, blas_on_one_thread:  # once, and not at every step
         for _ in range(max_iter):
             start = time.perf_counter()
             moved = partition.assign_and_sum(centres)

@@ -28,6 +28,6 @@ def starting_centres(points: Array, count: int, method: str, rng: np.random.Gene
 def match_centres(centres: Array, dtype: np.dtype) -> Array:
     """`centres` as points of `dtype` need them: bytes for bytes where no value changes, else floats."""
     if dtype != np.uint8:
-        return centres.astype(dtype)
+        return centres.astype(dtype, copy=False)
     as_bytes = centres.clip(0, 255).astype(np.uint8)
     return as_bytes if (as_bytes == centres).all() else centres.astype(np.float32)
