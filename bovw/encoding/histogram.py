@@ -10,25 +10,18 @@ from typing import Any
 import numpy as np
 
 from bovw.encoding.cells import Grids, count_cells, pool, pyramid_weights
+from bovw.encoding.nearest import NearestWord
 from bovw.kernels.batch import Array, DescriptorBatch
-from bovw.kernels.device import Device
 
 
-class Histogram:
+class Histogram(NearestWord):
     """Vectors run by grid, then cell (row by row), then word. An image with no descriptor gets zeros."""
 
-    def __init__(self, device: Device, centres: np.ndarray, grids: Grids, *, roots: bool) -> None:
-        self.device, self.centres, self.grids, self.roots = device, centres, grids, roots
-        self.descriptor_dimensions = centres.shape[1]
-        self.dimensions = count_cells(grids) * len(centres)
-        self.quantize = device.quantizer(centres, centres.dtype)
+    @property
+    def dimensions(self) -> int:
+        return count_cells(self.grids) * len(self.centres)
 
-    def __call__(self, batch: DescriptorBatch) -> Array:
-        """(images, dimensions) float32."""
-        return self.count(batch, self.quantize(batch.descriptors)[0])
-
-    def count(self, batch: DescriptorBatch, labels: Array) -> Array:
-        """The same, from each descriptor's nearest word."""
+    def from_words(self, batch: DescriptorBatch, labels: Array) -> Array:
         counts = pool(
             self.grids, lambda *grid: self.device.count_words(batch, labels, len(self.centres), *grid)
         )

@@ -41,7 +41,9 @@ _DESCRIPTOR_DIMENSIONS = {"sift": 128, "opponent-sift": 384, "edges": edges.CHAN
 
 class Encoder(Protocol):
     descriptor_dimensions: int
-    dimensions: int
+
+    @property
+    def dimensions(self) -> int: ...
 
     def __call__(self, batch: DescriptorBatch) -> Array:
         """(images, dimensions) float32, on the device."""

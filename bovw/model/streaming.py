@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from bovw.data.pictures import Picture
-from bovw.encoding.histogram import Histogram
+from bovw.encoding.nearest import NearestWord
 from bovw.kernels.batch import DescriptorBatch
 from bovw.kernels.device import to_host
 from bovw.model.deep import NetworkDescriber
@@ -122,11 +122,13 @@ class Stream:
                 clock[features, "spared"] += int(1e9 * describe.spared.seconds)
             labels = {}
             for encoding, encoder in self._encoders[features].items():
-                if isinstance(encoder, Histogram):  # those of one vocabulary share the search
+                if isinstance(encoder, NearestWord):  # those of one vocabulary share the search
                     if (words := self._vocabularies[encoding]) not in labels:
                         _check_width(encoder, batch)
                         labels[words] = _timed(clock, words, encoder.quantize, batch.descriptors)[0]
-                    vectors[encoding] = to_host(_timed(clock, encoding, encoder.count, batch, labels[words]))
+                    vectors[encoding] = to_host(
+                        _timed(clock, encoding, encoder.from_words, batch, labels[words])
+                    )
                 else:
                     vectors[encoding] = _timed(clock, encoding, encode, encoder, batch)
         return vectors
