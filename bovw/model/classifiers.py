@@ -13,7 +13,7 @@ from bovw.classify.similarity import gram_matrix, similarity_to
 from bovw.classify.svm import GramSvm, PrimalSvm
 from bovw.classify.validation import Solver, Validation, assign_folds, assign_one_fold, solve_validated
 from bovw.kernels.device import Device
-from bovw.model.limits import check_classifier, solved_width, suits_gram
+from bovw.model.limits import check_classifier, solved_width, takes_gram
 from bovw.model.resources import Resources
 from bovw.model.settings import Settings
 from bovw.runtime.arrays import Arrays, expect
@@ -38,7 +38,7 @@ def train_classifier(
 
     (count, dimensions), kernel = vectors.shape, _kernel(settings)
     solver: Solver
-    if kernel == "linear" and not suits_gram(count, dimensions):
+    if kernel == "linear" and not takes_gram(settings, count, dimensions, int(labels.max()) + 1):
         solver = PrimalSvm(vectors, labels)
     else:
         gram = gram_matrix(resources.device, kernel, vectors, resources.jobs)

@@ -63,8 +63,14 @@ def solved_width(settings: Settings, dimensions: int) -> int:
 
 
 def suits_gram(images: int, width: int) -> bool:
-    """Whether a linear SVM is quicker on the Gram matrix than on the vectors."""
+    """Whether a linear SVM is quicker on the Gram matrix than on the vectors, even for two classes."""
     return images <= min(max(2 * width, 2_500), MAX_GRAM_IMAGES)
+
+
+def takes_gram(settings: Settings, images: int, width: int, classes: int) -> bool:
+    """The more classes share the Gram matrix, the sooner it pays. Then it may take a quarter of `memory`."""
+    pays = images <= min(100 * ((classes - 2) * width) ** 0.5, MAX_GRAM_IMAGES)
+    return suits_gram(images, width) or (pays and 12 * images**2 <= settings.memory * 2**28)
 
 
 def goes_to_disk(settings: Settings, images: int, dimensions: int) -> bool:

@@ -53,6 +53,14 @@ def test_many_short_vectors_go_to_liblinear_and_agree_with_libsvm(classes):
     assert (ours.predict(np.sqrt(TEST)) == theirs.predict(np.sqrt(TEST))).mean() > 0.95
 
 
+@pytest.mark.parametrize(("classes", "solver"), [(30, "libsvm"), (3, "liblinear")])
+def test_many_classes_share_a_gram_matrix_even_for_short_vectors(classes, solver):
+    labels = np.arange(2700) % classes
+    vectors = np.eye(40)[labels] + np.random.default_rng(0).normal(0, 0.05, (2700, 40))
+    ours = bovw.VectorClassifier().fit(vectors, labels)
+    assert ours.validation_.solver == solver and ours.score(vectors, labels) == 1
+
+
 @pytest.mark.parametrize("neighbours", [1, 5])
 def test_nearest_neighbours_vote_as_scikit_learns(neighbours):
     train, test = (np.random.default_rng(n).normal(size=(n, 5)) for n in (120, 200))
