@@ -4,7 +4,6 @@ Ordinary JPEGs go to libjpeg-turbo through simplejpeg, which decodes in one call
 damage as an exception, where OpenCV prints it and carries on. Everything else goes to Pillow.
 """
 
-import hashlib
 import io
 import os
 import warnings
@@ -57,7 +56,7 @@ class ImageFile:
                 f"{type(path).__name__} object: not an image. Give a path or a NumPy array."
             )
         self.path = path
-        self.data = _read_bytes(path)
+        self.data = read_bytes(path)
         self._is_plain_jpeg = False
         self._turn = _TURNS[1]
         width, height = self._read_header()
@@ -131,12 +130,7 @@ class ImageFile:
         return UnreadableImage(f"{self.path}: bovw cannot read {kind} images. Convert it to JPEG or PNG.")
 
 
-def file_digest(path: str | os.PathLike[str]) -> str:
-    """The SHA-256 of an image file in hex, whether or not it can be decoded."""
-    return hashlib.sha256(_read_bytes(path)).hexdigest()
-
-
-def _read_bytes(path: str | os.PathLike[str]) -> bytes:
+def read_bytes(path: str | os.PathLike[str]) -> bytes:
     """The content of an image file that is neither empty nor over the limit."""
     try:
         with io.FileIO(path) as file:

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from bovw.data.dataset import Dataset, Split
-from bovw.data.decoding import UnreadableImage, file_digest
+from bovw.data.decoding import UnreadableImage
+from bovw.data.hashing import hash_files
 from bovw.data.layouts import KNOWN_NAMES, find_data, open_dataset
 from bovw.data.likeness import sketch
 from bovw.data.listing import count, list_images, some, walk
@@ -98,18 +99,9 @@ def open_scene15(data: str | os.PathLike[str] | Dataset | None = None) -> tuple[
 
 def _match_bytes(pins: Pins, paths: list[Path]) -> tuple[dict[int, Path], list[Path]]:
     """The file for each row of the manifest that has one, and the files with unknown content."""
-    claims, others = [], []
-    with stage("Verifying images", len(paths)) as advance:
-        for index, path in enumerate(paths):
-            try:
-                rows = pins.rows.get(file_digest(path), [])
-            except UnreadableImage:
-                rows = []
-            claims += [(0, index, row) for row in rows]
-            if not rows:
-                others.append(path)
-            advance(1)
-    return _assign(pins, paths, claims), others
+    matches = [pins.rows.get(str(digest), []) for digest in hash_files(paths, "Verifying images")]
+    claims = [(0, index, row) for index, rows in enumerate(matches) for row in rows]
+    return _assign(pins, paths, claims), [path for path, rows in zip(paths, matches, strict=True) if not rows]
 
 
 def _match_looks(pins: Pins, found: dict[int, Path], paths: list[Path]) -> dict[int, Path]:

@@ -41,9 +41,6 @@ def group_alike(signatures: np.ndarray) -> list[list[int]]:
     Each round sorts the rows by their signs, taken in a new random order, and compares each row with the next
     few. Near duplicates share nearly all signs, so some round puts them side by side.
     """
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     rng = np.random.default_rng(0)
     signs = signatures > 0
     links = np.empty((2, 0), np.intp)
@@ -57,6 +54,9 @@ def group_alike(signatures: np.ndarray) -> list[list[int]]:
             pairs = np.stack([order[close], order[close + gap]])
             links = np.hstack([links, pairs[:, groups[pairs[0]] != groups[pairs[1]]]])
         if links.shape[1] > known:
+            from scipy.sparse import coo_array
+            from scipy.sparse.csgraph import connected_components
+
             graph = coo_array((np.ones(links.shape[1]), tuple(links)), shape=(len(order), len(order)))
             groups = connected_components(graph, directed=False)[1]
     members: dict[int, list[int]] = {}

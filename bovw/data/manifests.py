@@ -9,13 +9,12 @@ from itertools import islice
 from pathlib import Path
 
 from bovw.data.dataset import Dataset
-from bovw.data.decoding import UnreadableImage, file_digest
+from bovw.data.hashing import hash_files
 from bovw.data.listing import count, some
 from bovw.data.locating import locate
 from bovw.data.roles import TEST, TRAIN, UNUSED, assemble, role_of
 from bovw.data.tables import read_text, unprotect, write_csv
 from bovw.runtime.errors import BovwError
-from bovw.runtime.progress import stage
 
 # Headings in lower case without punctuation. Where a file has several for one column, the first here wins.
 _HEADINGS = {
@@ -74,16 +73,17 @@ def write_manifest(dataset: Dataset, path: str | os.PathLike[str], *, replace: b
     splits = ["split"] if len(roles) == 1 else [f"split_{number + 1}" for number in range(len(roles))]
     home = Path(path).resolve().parent
     # Through real folders, since `..` out of a linked folder does not lead back to where the link is.
-    folders = {folder: folder.resolve() for folder in {image.parent for image in dataset.paths}}
-    rows = []
-    with stage("Hashing images", len(dataset.paths)) as advance:
-        for image, label, *sides in zip(dataset.paths, dataset.labels, *roles, strict=True):
-            name = folders[image.parent] / image.name
-            if name.drive == home.drive:
-                name = Path(os.path.relpath(name, home))
-            rows.append([name.as_posix(), label, *sides, file_digest(image)])
-            advance(1)
+    folders = {folder: _from(home, folder.resolve()) for folder in {image.parent for image in dataset.paths}}
+    digests = hash_files(dataset.paths, "Hashing images")
+    if unreadable := [digest for digest in digests if not isinstance(digest, str)]:
+        raise unreadable[0]
+    names = [(folders[image.parent] / image.name).as_posix() for image in dataset.paths]
+    rows = zip(names, dataset.labels, *roles, digests, strict=True)
     write_csv(path, ["path", "label", *splits, "sha256"], rows)
+
+
+def _from(home: Path, folder: Path) -> Path:
+    return Path(os.path.relpath(folder, home)) if folder.drive == home.drive else folder
 
 
 def _find_header(path: Path) -> tuple[dict[str, int], Rows]:
@@ -145,16 +145,10 @@ def _verify(manifest: Path, paths: list[Path], digests: list[str]) -> None:
     pinned = [(path, digest) for path, digest in zip(paths, digests, strict=True) if digest]
     if not pinned:
         return
-    changed = []
-    with stage("Verifying checksums", len(pinned)) as advance:
-        for path, digest in pinned:
-            try:
-                if file_digest(path) != digest:
-                    changed.append(path)
-            except UnreadableImage:
-                pass  # named later with the other unreadable images, where the user may choose to skip them
-            advance(1)
-    if changed:
+    found = hash_files([path for path, _ in pinned], "Verifying checksums")
+    # An unreadable file is named later with the others, where the user may choose to skip them.
+    pairs = zip(pinned, found, strict=True)
+    if changed := [path for (path, digest), now in pairs if isinstance(now, str) and now != digest]:
         raise BovwError(
             f"{count(len(changed), 'image')} changed since {manifest} was written: {some(changed, 10)}. "
             "Restore the files, or delete the sha256 column to accept them as they are."
