@@ -1,6 +1,5 @@
 """`bovw data`: get, audit, pin and compare datasets."""
 
-import json
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -42,9 +41,7 @@ def fetch(name: str, as_json: bool) -> None:
     from bovw.data import known
 
     folder = known.fetch(name)
-    click.echo(
-        json.dumps({"name": name, "path": str(folder)}) if as_json else f"{name} is whole, in {folder}"
-    )
+    options.answer(as_json, {"name": name, "path": str(folder)}, f"{name} is whole, in {folder}")
 
 
 @data.command()
@@ -69,7 +66,7 @@ def check(source: str, show_all: bool, strict: bool, jobs: int | None, as_json: 
 
     result = audit.check(source, jobs=jobs)
     if as_json:
-        click.echo(json.dumps(asdict(result), indent=2))
+        options.print_json(asdict(result))
     else:
         _print_counts(result)
         _print_findings(result, None if show_all else _SHOWN)
@@ -98,7 +95,7 @@ def manifest(source: str, output: str | None, force: bool, as_json: bool) -> Non
     write_manifest(dataset, output, replace=force)
     images, classes = len(dataset.paths), len(dataset.classes)
     summary = {"path": output, "n_images": images, "n_classes": classes, "n_splits": len(dataset.splits)}
-    click.echo(json.dumps(summary) if as_json else f"Wrote {output}: {images:,} images in {classes} classes.")
+    options.answer(as_json, summary, f"Wrote {output}: {images:,} images in {classes} classes.")
 
 
 @data.command()
@@ -121,13 +118,12 @@ def compare(as_json: bool, **given: Any) -> None:
 
 
 def _print_counts(audit: "Audit") -> None:
+    from tabulate import tabulate
+
     _echo(f"{audit.name}: {audit.n_images:,} images in {len(audit.classes)} classes")
     for title, table in (("class", audit.classes), ("size", audit.sizes)):
-        if table:
-            width = max(map(len, [title, *table]))
-            _echo(f"\n{title:<{width}}" + "".join(f"{name:>12}" for name in next(iter(table.values()))))
-            for name, row in table.items():
-                _echo(f"{name:<{width}}" + "".join(f"{value:>12,}" for value in row.values()))
+        if rows := [{title: name} | row for name, row in table.items()]:
+            _echo("\n" + tabulate(rows, "keys", intfmt=",", disable_numparse=[0]))
     _echo("")
 
 

@@ -30,21 +30,19 @@ def train(output: str, as_json: bool, **given: Any) -> None:
     model, images, skipped = train(**given)
     save_model(model, output)
     accuracy = model.validation.accuracy
-    if as_json:
-        facts = {
-            "model": output,
-            "classes": model.classes,
-            "n_train": images,
-            "validation_accuracy": accuracy,
-            "solver": model.validation.solver,
-        }
-        options.print_json(
-            facts | {"settings": model.settings.used(), "n_skipped": len(skipped), "skipped": skipped}
-        )
-    else:
-        held_out = "" if accuracy is None else f" Mean class accuracy on held-out folds: {accuracy:.1%}."
-        made = f"{len(model.classes)} classes from {images:,} images, solved by {model.validation.solver}"
-        click.echo(f"Wrote {output}: {made}.{held_out}")
+    facts = {
+        "model": output,
+        "classes": model.classes,
+        "n_train": images,
+        "validation_accuracy": accuracy,
+        "solver": model.validation.solver,
+        "settings": model.settings.used(),
+        "n_skipped": len(skipped),
+        "skipped": skipped,
+    }
+    held_out = "" if accuracy is None else f" Mean class accuracy on held-out folds: {accuracy:.1%}."
+    made = f"{len(model.classes)} classes from {images:,} images, solved by {model.validation.solver}"
+    options.answer(as_json, facts, f"Wrote {output}: {made}.{held_out}")
 
 
 @click.command()

@@ -91,3 +91,7 @@ running = _all(device, jobs, cluster, no_cache)
 
 def print_json(document: object) -> None:
     click.echo(json.dumps(document, allow_nan=False))
+
+
+def answer(as_json: bool, document: object, text: str) -> None:
+    return print_json(document) if as_json else click.echo(text)
