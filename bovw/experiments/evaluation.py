@@ -55,4 +55,5 @@ def evaluate(
     with open_bench(data, settings, [(settings, protocol)], **running) as bench:
         (outcome,) = bench.run([settings], protocol, keep_models=True)
     arguments = {"preset": outcome.settings.to_json(), **protocol.arguments()}
-    return Evaluation(**vars(outcome), record=bench.record("evaluate", arguments, outcome))
+    record = bench.record("evaluate", arguments, bench.corpus.describe(protocol), outcome.runs)
+    return Evaluation(**vars(outcome), record=record)

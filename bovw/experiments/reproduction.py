@@ -101,4 +101,7 @@ def reproduce(
     with open_bench(dataset, variants[0], **running) as bench:
         outcomes = bench.run(variants, protocol)
     arguments = {"table": table, "runs": protocol.splits or protocol.seeds, "seed": variants[0].seed}
-    return Reproduction(chosen, outcomes, bench.record("reproduce", arguments, outcomes[0], notes))
+    in_words = bench.corpus.describe(outcomes[0].protocol)
+    return Reproduction(
+        chosen, outcomes, bench.record("reproduce", arguments, in_words, outcomes[0].runs, notes)
+    )

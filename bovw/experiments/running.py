@@ -62,11 +62,11 @@ class Bench:
         self,
         command: str,
         arguments: dict[str, Any],
-        outcome: Outcome,
+        protocol: str,
+        runs: Sequence[Run] = (),
         notes: Sequence[str] = (),
-        protocol: str = "",
     ) -> Record:
-        """`outcome` is the one whose protocol and leaks are described."""
+        """`protocol` is in words. The leaks and the solver of the `runs` add to the notes."""
         corpus, resources, notes = self.corpus, self.resources, list(notes)
         device = resources.workers.agreed("their device", lambda: resources.device.name)
         kernel = (
@@ -74,18 +74,18 @@ class Bench:
             if resources.workers.is_here
             else f"Dask, {resources.workers.count} threads"
         )
-        if leaks := max(run.leaks for run in outcome.runs):
+        if leaks := max((run.leaks for run in runs), default=0):
             notes.append(
                 f"{count(leaks, 'test image')} leaked: the same file is among the training images. "
                 "`bovw data check` lists identical files."
             )
-        if any(run.validation.solver == "sgd" for run in outcome.runs):
+        if any(run.validation.solver == "sgd" for run in runs):
             notes.append(ON_DISK)
         if corpus.skipped:
             notes.append(f"Skipped {count(len(corpus.skipped), 'unreadable image')}.")
         return Record(
             command, arguments, corpus.dataset, self._source, corpus.fingerprint,
-            protocol or corpus.describe(outcome.protocol), corpus.skipped, notes,
+            protocol, corpus.skipped, notes,
             device, kernel, resources.jobs, resources.cache.enabled, versions(), self._seconds,
         )  # fmt: skip
 

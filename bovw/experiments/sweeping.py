@@ -88,7 +88,8 @@ def sweep(
             outcomes.update(zip(indices, bench.run([variants[index] for index in indices], one), strict=True))
     base = variants[0] if "features" in axes else outcomes[0].settings  # a revision belongs to one network
     arguments = {"grid": axes, "preset": base.to_json(), **protocol.arguments()}
-    record = bench.record("sweep", arguments, max(outcomes.values(), key=lambda outcome: outcome.n_train))
+    largest = max(outcomes.values(), key=lambda outcome: outcome.n_train)
+    record = bench.record("sweep", arguments, bench.corpus.describe(largest.protocol), largest.runs)
     return Sweep(points, [outcomes[index] for index in range(len(points))], record)
 
 

@@ -66,5 +66,5 @@ def zeroshot(
     outcome = Outcome(model.settings, Protocol(), classes, (run,), model)
     pinned = {name: getattr(model.settings, name) for name in ("revision", "precision")}
     arguments = {"network": model.settings.features, "names": words, "templates": list(templates), **pinned}
-    record = bench.record("zeroshot", arguments, outcome, protocol="zero-shot, from the class names alone")
+    record = bench.record("zeroshot", arguments, "zero-shot, from the class names alone", outcome.runs)
     return Evaluation(**vars(outcome), record=record)

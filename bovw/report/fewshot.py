@@ -8,18 +8,6 @@ from bovw.report.markup import fill
 from bovw.report.text import Summary, format_summary, percent
 
 _INTERVAL = "± is the 95% interval over episodes, 1.96·std/√n"
-_PAGE = """<!DOCTYPE html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Few-shot scene recognition</title>
-</head>
-<body style="font-family: system-ui, sans-serif; margin: 2em">
-{}
-</body>
-</html>
-"""
 
 
 def as_text(result: Episodic) -> str:
@@ -39,8 +27,9 @@ def make_files(result: Episodic) -> dict[str, bytes]:
         for score in entry.scores
         for number, accuracy in enumerate(score.accuracies.tolist(), 1)
     ]
+    page = fill("fewshot.html", summary=summarise(result), record=result.record, classes=result.classes)
     return {
-        "report.html": _PAGE.format(as_html(result)).encode(),
+        "report.html": page.encode(),
         "classes.csv": encode_csv(["class", "role"], classes),
         "episodes.csv": encode_csv(["method", "shots", "episode", "accuracy"], episodes),
     }

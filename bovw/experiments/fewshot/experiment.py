@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from bovw.classify.validation import Validation
 from bovw.experiments.fewshot import table
 from bovw.experiments.fewshot.classes import ClassSplit, read_classes, split_classes
 from bovw.experiments.fewshot.embedding import FixedFeatures
@@ -13,8 +12,8 @@ from bovw.experiments.fewshot.episodes import Score, Task
 from bovw.experiments.fewshot.pools import gather_pool
 from bovw.experiments.fewshot.reptile import Reptile
 from bovw.experiments.fewshot.results import Entry, FewShot, FewShotTable, Method
-from bovw.experiments.protocol import Data, Protocol, Trial
-from bovw.experiments.results import Outcome, Record, Run
+from bovw.experiments.protocol import Data
+from bovw.experiments.results import Record
 from bovw.experiments.running import open_bench, split_options
 from bovw.model import presets, values
 from bovw.model.settings import STAGES, Settings, names_of, parse
@@ -178,8 +177,4 @@ def _run(
         f"classes, split by {'a file' if file else f'seed {seed}'}; {tasks[0].episodes:,} episodes with "
         f"{tasks[0].queries:,} queries a class, from {len(tested.pictures):,} images of the {on} classes"
     )
-    # A record takes its notes from an outcome. Episodes need none, since the pools hold no file twice.
-    none = corpus.rows[:0]
-    run = Run(Trial(seed, none, none), none, none, Validation("", 0, 1, None, None), seconds=0, leaks=0)
-    outcome = Outcome(reading, Protocol(), held_out, (run,), None)
-    return split, entries, bench.record(command, arguments, outcome, protocol=protocol)
+    return split, entries, bench.record(command, arguments, protocol)
