@@ -55,16 +55,16 @@ def _workspace(thread: int, width: int, step: int, bin_size: int) -> tuple[np.nd
     # Rings have a power of two of rows, so that a mask finds a row's place.
     across = aligned_empty((1 << (2 * bin_size - 2).bit_length(), len(columns) * 8), np.float32)
     cells = aligned_empty((1 << (3 * bin_size).bit_length(), len(columns) * 8), np.float32)
+    geometry = columns, first_cells, triangle_weights(bin_size), window_weights(bin_size)
     return (
-        columns,
-        first_cells,
-        triangle_weights(bin_size),
-        window_weights(bin_size),
+        *geometry,
         dx,
         dy,
         votes,
         across,
         cells,
+        aligned_empty((16, 128), np.float32),
+        np.ones(16, np.float32),
     )
 
 
@@ -150,25 +150,36 @@ def _filter_down(ring: Any, y: int, height: int, triangle: Any, cells: Any, star
 
 
 @subroutine
-def _normalise(cells: Any, root: bool) -> Any:
-    """Unit length, clipped at 0.2 so that no edge dominates, unit length again, then times 512."""
-    cells = minimum(cells * (float32(1) / (math.sqrt(total(cells * cells)) + _EPSILON)), 0.2)
-    if root:
-        cells = sqrt(cells)
-    return minimum(cells * (float32(512) / (math.sqrt(total(cells * cells)) + _EPSILON)), 255)
+def _normalise(some: Any, count: int, root: bool, scales: Any, out: Any, done: int) -> None:
+    """Unit length, clipped at 0.2 so that no edge dominates, unit length again, then times 512.
+
+    For `some`, up to 16 descriptors whose squared lengths are in `scales`. One alone would spend most of
+    its time waiting for its roots and divisions.
+    """
+    store(scales, 0, fill(float32(1), 16) / (sqrt(load(scales, 0, 16)) + _EPSILON))
+    for index in range(count):
+        descriptor = minimum(load(some, index * 128, 128) * scales[index], 0.2)
+        if root:
+            descriptor = sqrt(descriptor)
+        store(some, index * 128, descriptor)
+        scales[index] = total(descriptor * descriptor)
+    store(scales, 0, fill(float32(512), 16) / (sqrt(load(scales, 0, 16)) + _EPSILON))
+    for index in range(count):
+        descriptor = minimum(load(some, index * 128, 128) * scales[index], 255)
+        store(out, (done + index) * 128, convert(convert(descriptor, int32), uint8))
 
 
 @kernel(
     *(given(uint8, 2), intp, intp, boolean),
     *(given(intp, 1), given(intp, 1), given(float32, 1), given(float32, 1)),
     *(float32[::1], float32[::1], float32[::1], float32[:, ::1], float32[:, ::1]),
-    uint8[:, ::1],
+    *(float32[:, ::1], float32[::1], uint8[:, ::1]),
 )
 def _describe(
     image: Any, step: int, bin_size: int, root: bool,
     columns: Any, first_cells: Any, triangle: Any, window: Any,
     dx: Any, dy: Any, votes: Any, across: Any, cells: Any,
-    out: Any,
+    some: Any, scales: Any, out: Any,
 ) -> None:  # fmt: skip
     height, width = image.shape
     last_top = (len(out) // len(first_cells) - 1) * step
@@ -189,14 +200,18 @@ def _describe(
 
         top = y - 3 * bin_size
         if top >= 0 and top % step == 0:  # that was the last row of cells for a row of descriptors
-            for index in range(len(first_cells)):
-                at = first_cells[index] * 8
-                rows = (
-                    load(cells, (top & ring) * length + at, 32),
-                    load(cells, ((top + bin_size) & ring) * length + at, 32),
-                    load(cells, ((top + 2 * bin_size) & ring) * length + at, 32),
-                    load(cells, (y & ring) * length + at, 32),
-                )
-                descriptor = _normalise(concatenate(rows) * load(window, 0, 128), root)
-                store(out, done * 128, convert(convert(descriptor, int32), uint8))
-                done += 1
+            for first in range(0, len(first_cells), 16):
+                count = min(16, len(first_cells) - first)
+                for index in range(count):
+                    at = first_cells[np.uintp(first + index)] * 8
+                    rows = (
+                        load(cells, (top & ring) * length + at, 32),
+                        load(cells, ((top + bin_size) & ring) * length + at, 32),
+                        load(cells, ((top + 2 * bin_size) & ring) * length + at, 32),
+                        load(cells, (y & ring) * length + at, 32),
+                    )
+                    descriptor = concatenate(rows) * load(window, 0, 128)
+                    store(some, index * 128, descriptor)
+                    scales[index] = total(descriptor * descriptor)
+                _normalise(some, count, root, scales, out, done)
+                done += count
