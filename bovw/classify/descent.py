@@ -1,11 +1,11 @@
-"""One-against-rest linear SVMs on vectors that stay on disk, by scikit-learn's stochastic gradient descent.
+"""One-against-rest linear SVMs on shards of vectors, by scikit-learn's stochastic gradient descent.
 
 It minimises the same hinge loss as the exact solvers, one shard at a time. The step falls linearly to zero,
 which settles the weights as averaging them would, at half the work.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,18 @@ _FIRST_STEP = 1.0
 _VECTORS_SEEN, _FEWEST_PASSES, _MOST_PASSES = 100_000, 3, 40
 #: Reading a shard takes about as long as five classes' steps on it.
 _CLASSES_A_TASK = 64
+#: In memory: enough to outweigh the millisecond that each call costs, and few enough for the step to fall.
+HELD_SHARD_ROWS = 12_500
+
+
+class HeldShard(NamedTuple):
+    """Rows of vectors that are in memory."""
+
+    vectors: Any
+    rows: slice
+
+    def read(self) -> Any:
+        return self.vectors[self.rows]
 
 
 class ShardedSvm:
@@ -28,7 +40,11 @@ class ShardedSvm:
     name = "sgd"
 
     def __init__(
-        self, shards: Sequence[Shard], transform: Callable[[Any], Any], labels: np.ndarray, workers: Workers
+        self,
+        shards: Sequence[Shard | HeldShard],
+        transform: Callable[[Any], Any],
+        labels: np.ndarray,
+        workers: Workers,
     ) -> None:
         self.shards, self.transform, self.labels, self.workers = shards, transform, labels, workers
 
@@ -42,7 +58,7 @@ class ShardedSvm:
         length = float(np.sqrt((first * first).sum() / first.shape[0])) or 1
         c *= length**2  # the same problem, for the scaled vectors
 
-        def descend(item: tuple[Shard, dict[int, Any], float, int]) -> dict[int, Any]:
+        def descend(item: tuple[Shard | HeldShard, dict[int, Any], float, int]) -> dict[int, Any]:
             shard, svms, step, seed = item
             vectors, own = transform(shard.read()) * np.float32(1 / length), labels[shard.rows]
             if (own < 0).any():
@@ -77,7 +93,7 @@ class ShardedSvm:
         """`rows` are in order."""
         transform = self.transform
 
-        def score_shard(item: tuple[Shard, np.ndarray]) -> np.ndarray:
+        def score_shard(item: tuple[Shard | HeldShard, np.ndarray]) -> np.ndarray:
             return transform(item[0].read()[item[1]]) @ solution["weights"].T + solution["bias"]
 
         parts = [(s, rows[(rows >= s.rows.start) & (rows < s.rows.stop)] - s.rows.start) for s in self.shards]

@@ -25,9 +25,7 @@ from bovw.model.settings import Settings
 from bovw.runtime.cache import versions
 from bovw.runtime.progress import labelled, stopwatch
 
-ON_DISK = (
-    "The vectors outgrew --memory, so they went to disk and the SVM was solved by stochastic descent (sgd)."
-)
+BY_DESCENT = "The job is too large for an exact SVM solver, so stochastic descent (sgd) solved it."
 
 
 class Bench:
@@ -80,7 +78,7 @@ class Bench:
                 "`bovw data check` lists identical files."
             )
         if any(run.validation.solver == "sgd" for run in runs):
-            notes.append(ON_DISK)
+            notes.append(BY_DESCENT)
         if corpus.skipped:
             notes.append(f"Skipped {count(len(corpus.skipped), 'unreadable image')}.")
         return Record(

@@ -7,18 +7,19 @@ from typing import Any
 import numpy as np
 
 from bovw.classify import transforms
-from bovw.classify.descent import ShardedSvm
+from bovw.classify.descent import HELD_SHARD_ROWS, HeldShard, ShardedSvm
 from bovw.classify.neighbours import Neighbours, neighbour_scores
 from bovw.classify.similarity import gram_matrix, similarity_to
 from bovw.classify.svm import GramSvm, PrimalSvm
 from bovw.classify.validation import Solver, Validation, assign_folds, assign_one_fold, solve_validated
 from bovw.kernels.device import Device
-from bovw.model.limits import check_classifier, solved_width, takes_gram
+from bovw.model.limits import MAX_LIBLINEAR_PAIRS, check_classifier, solved_width, takes_gram
 from bovw.model.resources import Resources
 from bovw.model.settings import Settings
 from bovw.runtime.arrays import Arrays, expect
 from bovw.runtime.errors import BovwError
 from bovw.runtime.shards import Shard
+from bovw.runtime.workers import Workers, slices
 
 #: The values of C that `auto` tries.
 C_CANDIDATES = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0)
@@ -36,9 +37,15 @@ def train_classifier(
         arrays["idf"] = transforms.inverse_frequencies([vectors])
     vectors = transformed(settings, arrays, vectors)
 
-    (count, dimensions), kernel = vectors.shape, _kernel(settings)
+    (count, dimensions), kernel, classes = vectors.shape, _kernel(settings), int(labels.max()) + 1
     solver: Solver
-    if kernel == "linear" and not takes_gram(settings, count, dimensions, int(labels.max()) + 1):
+    if kernel == "linear" and not takes_gram(settings, count, dimensions, classes):
+        if count * (classes - 1) > MAX_LIBLINEAR_PAIRS:
+            order = np.random.default_rng(0).permutation(count)
+            vectors, labels, groups = vectors[order], labels[order], groups[order]
+            shards = [HeldShard(vectors, rows) for rows in slices(count, HELD_SHARD_ROWS)]
+            descent = ShardedSvm(shards, lambda part: part, labels, Workers(resources.jobs))
+            return _descend(settings, arrays, descent, groups)
         solver = PrimalSvm(vectors, labels)
     else:
         gram = gram_matrix(resources.device, kernel, vectors, resources.jobs)
@@ -48,7 +55,7 @@ def train_classifier(
         if settings.classifier == "nearest":
             solver = Neighbours(gram, labels, settings.neighbours)
         else:
-            solver = GramSvm(gram, labels, labels.max() + 1, resources.workers)
+            solver = GramSvm(gram, labels, classes, resources.workers)
     solution, validation = solve_validated(
         solver, labels, assign_folds(labels, groups), _candidates(settings)
     )
@@ -73,9 +80,14 @@ def train_on_shards(
     if settings.tf_idf:
         arrays["idf"] = transforms.inverse_frequencies(shard.read() for shard in shards)
     solver = ShardedSvm(shards, partial(transformed, settings, arrays), labels, resources.workers)
-    solution, validation = solve_validated(
-        solver, labels, assign_one_fold(labels, groups), _candidates(settings)
-    )
+    return _descend(settings, arrays, solver, groups)
+
+
+def _descend(
+    settings: Settings, arrays: Arrays, solver: ShardedSvm, groups: np.ndarray
+) -> tuple[Arrays, Validation]:
+    folds = assign_one_fold(solver.labels, groups)
+    solution, validation = solve_validated(solver, solver.labels, folds, _candidates(settings))
     return {name: array.astype(np.float32) for name, array in (arrays | solution).items()}, validation
 
 

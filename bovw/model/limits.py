@@ -13,6 +13,8 @@ MAX_DIMENSIONS = 2**21
 MAX_VECTOR_BYTES = 8 * 2**30
 #: The Gram matrix of this many images takes 800 MB.
 MAX_GRAM_IMAGES = 10_000
+#: liblinear solves one class at a time, on one core. Past so many images × classes it takes minutes.
+MAX_LIBLINEAR_PAIRS = 1_000_000
 #: Histograms longer than this are mostly zeros, since an image has only some thousands of descriptors.
 _SPARSE_DIMENSIONS = 2**15
 

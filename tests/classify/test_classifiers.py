@@ -61,6 +61,18 @@ def test_many_classes_share_a_gram_matrix_even_for_short_vectors(classes, solver
     assert ours.validation_.solver == solver and ours.score(vectors, labels) == 1
 
 
+def test_many_images_of_many_classes_are_solved_by_descent_as_well_as_exactly(monkeypatch):
+    rng = np.random.default_rng(0)
+    means, labels = rng.normal(size=(8, 12)), np.sort(np.arange(16_000) % 8)  # by class, as folders are
+    train, test = ((means[labels] + rng.normal(size=(16_000, 12))) / 5 for _ in range(2))
+    exact = bovw.VectorClassifier(C=1).fit(train, labels)
+    monkeypatch.setattr("bovw.model.classifiers.MAX_LIBLINEAR_PAIRS", 100_000)
+    first, second = (bovw.VectorClassifier(C=1, n_jobs=jobs).fit(train, labels) for jobs in (1, 3))
+    assert (exact.validation_.solver, first.validation_.solver) == ("liblinear", "sgd")
+    assert first.score(test, labels) > exact.score(test, labels) - 0.01 > 0.7
+    np.testing.assert_array_equal(first.decision_function(test), second.decision_function(test))
+
+
 @pytest.mark.parametrize("neighbours", [1, 5])
 def test_nearest_neighbours_vote_as_scikit_learns(neighbours):
     train, test = (np.random.default_rng(n).normal(size=(n, 5)) for n in (120, 200))
