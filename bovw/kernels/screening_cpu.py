@@ -48,8 +48,6 @@ from bovw.kernels.tiles_cpu import (
     whole_tiles,
 )
 
-#: Finding the axes takes as long as it saves on so many pairs of a point and a centre.
-_MIN_PAIRS = 2**23
 #: Axes that miss more of the centres' spread leave too many rivals. Of single descriptors they miss 25%.
 _MAX_MISSED = 0.14
 #: The 32 products add up to under 2¹⁹, and ‖c‖²/2 is capped there. Less this many bits, a bound fits in 16.
@@ -66,11 +64,13 @@ class ScreenedQuantizer:
     """Answers as `Quantizer` does, and screens once that pays. Safe to call from many threads."""
 
     def __init__(self, centres: np.ndarray) -> None:
-        self._centres, self._plain, self._pairs = centres.copy(), Quantizer(centres), 0
+        self._centres, self._plain = centres.copy(), Quantizer(centres)
+        #: How many more points it takes to save the time that goes into the bounds and the axes.
+        self._wait = 2**14 + 2**23 // len(centres)
 
     def __call__(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        self._pairs += len(points) * len(self._centres)
-        if self._pairs < _MIN_PAIRS or self._screen.missed > _MAX_MISSED:
+        self._wait -= len(points)
+        if self._wait > 0 or self._screen.missed > _MAX_MISSED:
             return self._plain(points)
         labels, distances = self._screen(np.ascontiguousarray(points))
         if len(left := np.flatnonzero(labels < 0)):

@@ -59,7 +59,7 @@ def test_the_quantizer_answers_alike_before_and_after_it_starts_to_screen(noise)
     centres = near_a_space(rng, 1000, 25, 50, noise)
     points = np.vstack([near_a_space(rng, 1000, 25, size, 5) for size in (50, 500)])[::-1]
     quantize, expected = Cpu().quantizer(centres, np.uint8), squared_distances(points, centres)
-    for _ in range(6):
+    for _ in range(15):
         labels, distances = quantize(points)
         np.testing.assert_array_equal(labels, expected.argmin(axis=1))
         np.testing.assert_array_equal(distances, expected.min(axis=1))
