@@ -38,7 +38,7 @@ def race(rounds: int, **commands: tuple[object, ...]) -> list[Process]:
 
 
 def evaluate() -> None:
-    ours, theirs = race(3, bovw=EVALUATE, glued=(*GLUED, 400))
+    ours, theirs = race(5, bovw=EVALUATE, glued=(*GLUED, 400))
     accuracies = f"{ours.json()['mean_class_accuracy']:.1%} against {theirs.json()[0]:.1%}"
     print(f"  {theirs.seconds / ours.seconds:.1f}× as fast, at {accuracies}")
 

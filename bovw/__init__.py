@@ -8,7 +8,7 @@ Names are imported on first use, so that `bovw --help` waits for neither Numba n
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from bovw.data.layouts import open_dataset as open_dataset
