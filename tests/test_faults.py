@@ -30,7 +30,7 @@ def scratch(tmp_path, monkeypatch, stripes):
 def start(*arguments, before="", **environment):
     """The command in a process of its own, which runs `before` first."""
     code = f"import os, resource, signal\n{before}\nfrom bovw.cli.main import main; main()"
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
     return subprocess.Popen(
         [sys.executable, "-c", code, *map(str, arguments)], env=os.environ | environment, **pipes
     )

@@ -69,7 +69,7 @@ def test_doctor_names_the_device_and_cache_clears(bovw_command, stripes):
 
 def test_run_py_alone_is_the_demo_and_says_that_its_scenes_are_synthetic(tmp_path):
     done = subprocess.run(
-        [sys.executable, ROOT / "run.py"], cwd=tmp_path, capture_output=True, text=True, check=True
+        [sys.executable, ROOT / "run.py"], cwd=tmp_path, capture_output=True, encoding="utf-8", check=True
     )
     for text in done.stdout, (tmp_path / "bovw-demo/report.html").read_text(encoding="utf-8"):
         assert "SYNTHETIC" in text

@@ -165,6 +165,8 @@ def test_real_files_of_every_format_match_opencv_laid_over_white(real_data):
         if "cmyk" in path.name:  # the TIFF holds the same picture as the JPEG
             data = np.fromfile(path.with_name("pil_sample_cmyk.jpg"), np.uint8)
         expected = cv2.imdecode(data, cv2.IMREAD_UNCHANGED)
+        if expected is None and data[:3].tobytes() == b"GIF":  # older OpenCV reads none
+            continue
         expected = np.atleast_3d(expected / np.iinfo(expected.dtype).max)
         if expected.shape[2] == 4:
             expected = expected[..., :3] * expected[..., 3:] + 1 - expected[..., 3:]
