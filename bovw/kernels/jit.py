@@ -32,6 +32,7 @@ subroutine = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
 
 def by_types(choose: Callable[..., Any]) -> Callable[..., Any]:
     """Decorate a subroutine that is given its arguments' types, and returns the function for them."""
+    choose.__annotations__ = {}  # Numba would want the same on the function that is returned
     overload(choose, prefer_literal=True, jit_options={"forceinline": True, **_OPTIONS})(choose)
     return choose
 

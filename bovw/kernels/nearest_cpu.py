@@ -89,7 +89,7 @@ def _search(
 
 
 @by_types
-def _lowest(block):  # type: ignore[no-untyped-def]
+def _lowest(block: Any) -> Any:
     lowest = -np.inf if block.dtype == float32 else -(2**31)
     return lambda block: lowest
 

@@ -57,7 +57,7 @@ def whole_tiles(rows: np.ndarray) -> np.ndarray:
 
 
 @by_types
-def multiply(sums, left, right):  # type: ignore[no-untyped-def]
+def multiply(sums: Any, left: Any, right: Any) -> Any:
     """Add the dot product of each lane's groups to `sums`."""
     if sums.dtype == float32:
         return lambda sums, left, right: sums + left * right
@@ -65,14 +65,14 @@ def multiply(sums, left, right):  # type: ignore[no-untyped-def]
 
 
 @by_types
-def _add_own(sums, x):  # type: ignore[no-untyped-def]
+def _add_own(sums: Any, x: Any) -> Any:
     if _HAS_VNNI and sums.dtype == int32:  # x·(x − 256) as x·(x − 128) + x·(−128)
         return lambda sums, x: _dot(_dot(sums, x, x ^ _MINUS_128), x, _MINUS_128)
     return lambda sums, x: multiply(sums, x, x)
 
 
 @by_types
-def load_groups(points, position, lanes):  # type: ignore[no-untyped-def]
+def load_groups(points: Any, position: Any, lanes: Any) -> Any:
     """So many groups of an array of bytes, from the byte at `position` on."""
     count = lanes.literal_value * GROUP
     if _HAS_VNNI:
@@ -89,14 +89,14 @@ def as_bytes(groups: Any) -> Any:
 
 
 @by_types
-def _load_lanes(block, position):  # type: ignore[no-untyped-def]
+def _load_lanes(block: Any, position: Any) -> Any:
     if block.dtype == uint8:
         return lambda block, position: load_groups(block, position * GROUP, BLOCK)
     return lambda block, position: load(block, position, BLOCK)
 
 
 @by_types
-def _read(points, origin, row, group):  # type: ignore[no-untyped-def]
+def _read(points: Any, origin: Any, row: Any, group: Any) -> Any:
     if points.dtype == uint8:
         return lambda points, origin, row, group: load_groups(
             points, row * points.shape[1] + group * GROUP, 16
