@@ -66,7 +66,7 @@ class PrunedPartition(Partition):
 
         def assign(chunk: _Chunk) -> tuple[np.ndarray, ...]:
             old = chunk.labels.copy()
-            search(quantizer, drift, *chunk[1:])
+            search(quantizer, drift, chunk.blocks, chunk.own, chunk.slack, chunk.labels, chunk.distances)
             changed = np.flatnonzero(old != chunk.labels)
             rows = chunk.rows[changed]
             return rows, self.points.take(rows, axis=0), old[changed], chunk.labels[changed]

@@ -22,11 +22,14 @@ def fill_blocks(points: np.ndarray, rows: np.ndarray, blocks: np.ndarray, own: n
     _fill(points, rows, aligned_empty((BLOCK, width), np.uint8), *scratch, blocks, own)
 
 
-def search(centres: Quantizer, drift: np.ndarray, *chunk: np.ndarray) -> None:
-    """Bring a chunk's slack, labels and distances up to date. `chunk` is its blocks, own terms and those."""
+def search(
+    centres: Quantizer, drift: np.ndarray, blocks: np.ndarray, own: np.ndarray,
+    slack: np.ndarray, labels: np.ndarray, distances: np.ndarray,
+) -> None:  # fmt: skip
+    """Bring the `slack`, `labels` and `distances` of points in `blocks` up to date."""
     count = len(drift) + 4
     scratch = np.empty(count, np.int32), aligned_empty((count + 2, BLOCK), np.int32)
-    _search(*centres.arrays, drift, *scratch, *chunk)
+    _search(*centres.arrays, drift, *scratch, blocks, own, slack, labels, distances)
 
 
 @kernel(

@@ -55,17 +55,9 @@ def _workspace(thread: int, width: int, step: int, bin_size: int) -> tuple[np.nd
     # Rings have a power of two of rows, so that a mask finds a row's place.
     across = aligned_empty((1 << (2 * bin_size - 2).bit_length(), len(columns) * 8), np.float32)
     cells = aligned_empty((1 << (3 * bin_size).bit_length(), len(columns) * 8), np.float32)
+    some, scales = aligned_empty((16, 128), np.float32), np.ones(16, np.float32)
     geometry = columns, first_cells, triangle_weights(bin_size), window_weights(bin_size)
-    return (
-        *geometry,
-        dx,
-        dy,
-        votes,
-        across,
-        cells,
-        aligned_empty((16, 128), np.float32),
-        np.ones(16, np.float32),
-    )
+    return *geometry, dx, dy, votes, across, cells, some, scales
 
 
 @lru_cache(maxsize=256)
